@@ -1,0 +1,1 @@
+"""Formulation F1: coordinates from comparisons alone."""

@@ -1,0 +1,41 @@
+"""What every estimator of coordinates shares."""
+
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from ordembed.arrays import Floats
+from ordembed.checks import check_comparisons
+from ordembed.comparisons import Comparisons
+from ordembed.labels import Label
+from ordembed.metrics import accuracy
+
+
+class Embedder(BaseEstimator):
+    """``fit`` sets ``embedding_``, whose rows follow ``items_``."""
+
+    embedding_: Floats
+    items_: list[Label]
+
+    def fit(self, comparisons: Comparisons, y: Any = None) -> Self:
+        raise NotImplementedError
+
+    def fit_transform(self, comparisons: Comparisons, y: Any = None) -> Floats:
+        return self.fit(comparisons).embedding_
+
+    def score(self, comparisons: Comparisons, y: Any = None) -> float:
+        """The weighted share of comparisons that the map satisfies; items are matched by label."""
+        matched = self._matched(comparisons)
+        return accuracy(self.embedding_, matched)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The coordinates ``x1, x2, ...``, indexed by item."""
+        check_is_fitted(self)
+        columns = [f"x{axis + 1}" for axis in range(self.embedding_.shape[1])]
+        return pd.DataFrame(self.embedding_, pd.Index(self.items_, name="item"), columns)
+
+    def _matched(self, comparisons: Comparisons) -> Comparisons:
+        check_is_fitted(self)
+        return check_comparisons(comparisons).reindex(self.items_)

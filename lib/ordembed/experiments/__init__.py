@@ -1,0 +1,1 @@
+"""Trial functions that return tidy rows, and the sweep that runs them."""

@@ -1,0 +1,92 @@
+"""How wrong a map or a dissimilarity is. A tie in the estimate counts as wrong."""
+
+import numba
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.spatial.distance import pdist, squareform
+
+from ordembed.arrays import Floats, Ints
+from ordembed.comparisons import Comparisons
+
+
+def distance_matrix(points: Floats) -> Floats:
+    """(n, n) Euclidean distances between the rows of ``points``."""
+    return squareform(pdist(points))
+
+
+def distance_gaps(points: Floats, quadruplets: Ints) -> Floats:
+    """(m,) d(k, l) - d(i, j): positive where the points agree with the row."""
+    return _distance_gaps(np.ascontiguousarray(points, dtype=float), np.asarray(quadruplets))
+
+
+@numba.njit(cache=True, boundscheck=True)
+def _distance_gaps(points: Floats, quadruplets: Ints) -> Floats:
+    gaps = np.empty(len(quadruplets))
+    for row in range(len(quadruplets)):
+        near = far = 0.0
+        for axis in range(points.shape[1]):
+            near += (points[quadruplets[row, 0], axis] - points[quadruplets[row, 1], axis]) ** 2
+            far += (points[quadruplets[row, 2], axis] - points[quadruplets[row, 3], axis]) ** 2
+        gaps[row] = np.sqrt(far) - np.sqrt(near)
+    return gaps
+
+
+def accuracy(points: Floats, data: Comparisons) -> float:
+    """The weighted share of comparisons that the points satisfy; rows follow ``data.items``."""
+    return float(np.average(distance_gaps(points, data.quadruplets) > 0, weights=data.weights))
+
+
+def wrong_order(truth: Floats, estimate: Floats) -> tuple[int, int]:
+    """Of the pairs of entries that ``truth`` orders strictly: how many are wrong, and of how many.
+
+    Takes O(m log m) time for m entries, so it serves for billions of pairs.
+
+    >>> wrong_order(np.array([1.0, 2.0, 3.0]), np.array([1.0, 3.0, 2.0]))
+    (1, 3)
+    """
+    truth, estimate = np.asarray(truth), np.asarray(estimate)
+    if truth.shape != estimate.shape or np.isnan(truth).any() or np.isnan(estimate).any():
+        raise ValueError("truth and estimate must have the same shape and no NaN")
+    order = np.argsort(truth, kind="stable")
+    ranks = np.unique(estimate, return_inverse=True)[1]
+    return _count_wrong(truth[order].astype(float), ranks[order])
+
+
+@numba.njit(cache=True)
+def _count_wrong(sorted_truth: Floats, ranks: Ints) -> tuple[int, int]:
+    tree = np.zeros(len(ranks) + 1, dtype=np.int64)  # Fenwick tree over the estimate's ranks
+    smaller = right = total = 0
+    for entry in range(len(ranks)):
+        while sorted_truth[smaller] < sorted_truth[entry]:
+            node = ranks[smaller] + 1
+            while node < len(tree):
+                tree[node] += 1
+                node += node & -node
+            smaller += 1
+        total += smaller
+        node = ranks[entry]
+        while node > 0:
+            right += tree[node]
+            node -= node & -node
+    return total - right, total
+
+
+def wrong_triplets(truth: Floats, points: Floats) -> tuple[int, int]:
+    """Of all triplets among the true points: how many ``points`` gets wrong, and of how many."""
+    true, fitted = distance_matrix(truth), distance_matrix(points)
+    counts = [wrong_order(np.delete(true[a], a), np.delete(fitted[a], a)) for a in range(len(true))]
+    return sum(wrong for wrong, _ in counts), sum(total for _, total in counts)
+
+
+def triplet_error(truth: Floats, points: Floats) -> float:
+    """The share of all triplets that ``points`` gets wrong."""
+    wrong, total = wrong_triplets(truth, points)
+    return wrong / total
+
+
+def align(points: Floats, target: Floats) -> Floats:
+    """Shift, turn, mirror and scale ``points`` onto ``target``: all that comparisons leave free."""
+    centred, centre = points - points.mean(axis=0), target.mean(axis=0)
+    rotation, overlap = orthogonal_procrustes(centred, target - centre)
+    size = np.sum(centred**2)
+    return centred @ rotation * (overlap / size if size else 0.0) + centre

@@ -1,0 +1,1 @@
+"""Choosing which questions to ask."""

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+import ordembed  # noqa: F401  (loads the BLAS libraries that one_thread limits)
+
+ROOT = Path(__file__).resolve().parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+def outside_data(name):
+    folder = ROOT.parent / "shared" / "data" / name
+    if not folder.is_dir():
+        pytest.skip(f"needs third-party files in ../shared/data/{name}, which we may not ship")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def exports():
+    """Samples of what real survey tools write."""
+    return outside_data("exports")
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """The data sets that `ordembed fetch` brings, with ORDEMBED_DATA pointing at them."""
+    folder = outside_data("downloads")
+    monkeypatch.setenv("ORDEMBED_DATA", str(folder))
+    return folder
