@@ -62,7 +62,7 @@ def encode(rows: Any, width: int, items: Iterable[Any] | None) -> tuple[Ints, li
     seen: list[Label] = []
     used = np.zeros(len(values), dtype=bool)
     used[codes] = True
-    for code in np.flatnonzero(used):
+    for code in np.flatnonzero(used).tolist():
         try:
             seen.append(as_label(values[code]))
         except ValueError as error:
