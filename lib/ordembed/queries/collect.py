@@ -1,0 +1,72 @@
+"""Run a strategy against whoever answers its questions."""
+
+from typing import Any
+
+import numpy as np
+
+from ordembed.arrays import Seed
+from ordembed.checks import check_choice, check_dimension, check_integer
+from ordembed.queries.inquiry import Ask, Inquiry, Strategy
+from ordembed.queries.interview import Collected, Interview
+from ordembed.queries.sorting import binary_sort
+from ordembed.queries.uniform import random_order
+
+STRATEGIES: dict[str, Strategy] = {
+    "random": random_order,
+    "binary-sort": binary_sort,
+}
+
+
+def collect(
+    ask: Ask,
+    n_items: int,
+    n_components: int = 2,
+    *,
+    strategy: str | Strategy = "sequential",
+    budget: int | None = None,
+    random_state: Seed = 0,
+    **options: Any,
+) -> Collected:
+    """Put a strategy's questions to ``ask`` until it has none left or ``budget`` are answered.
+
+    ``ask(anchor, a, b)`` returns True when ``a`` is the nearer to ``anchor``; the items are
+    0..n_items-1. ``strategy`` is a name in ``STRATEGIES`` or a generator function, and
+    ``options`` go to it.
+
+    >>> line = [0.0, 1.0, 3.0, 7.0]
+    >>> def ask(anchor, a, b):
+    ...     return abs(line[anchor] - line[a]) < abs(line[anchor] - line[b])
+    >>> collect(ask, 4, 1, strategy="random")
+    <Collected: 12 asked and 0 inferred about 4 items, finished>
+    """
+    if not callable(ask):
+        raise ValueError(f"ask must be a function of (anchor, a, b), not {type(ask).__name__}")
+    if budget is not None:
+        budget = check_integer("budget", budget, 0)
+    inquiry = new_inquiry(n_items, n_components, random_state)
+    interview = Interview(inquiry, find_strategy(strategy), **options)
+    answered = 0
+    while interview.question is not None and answered != budget:
+        interview.answer(ask(*interview.question))
+        answered += 1
+    return interview.result()
+
+
+def new_inquiry(n_items: int, n_components: int, random_state: Seed) -> Inquiry:
+    """An empty inquiry, with its arguments checked."""
+    n_items = check_integer("n_items", n_items, 3)
+    try:
+        seeds = np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"random_state must be None, a whole number from 0 or a generator, not {random_state!r}"
+        ) from None
+    # A stream of its own: a truth drawn with the same seed must not come back as a random start.
+    rng = np.random.default_rng(seeds.integers(2**63, size=2))
+    return Inquiry(n_items, check_dimension(n_components, n_items), rng)
+
+
+def find_strategy(strategy: str | Strategy) -> Strategy:
+    if callable(strategy):
+        return strategy
+    return STRATEGIES[check_choice("strategy", strategy, STRATEGIES)]

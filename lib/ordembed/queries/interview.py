@@ -1,0 +1,113 @@
+"""One strategy, driven a question at a time, and what it has found."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ordembed.arrays import Floats
+from ordembed.comparisons import TRIPLET_AS_QUADRUPLET, Comparisons
+from ordembed.labels import some
+from ordembed.queries.inquiry import Inquiry, Query, Strategy, Triplet, as_triplet
+
+
+class Interview:
+    """Ask and tell: read ``question``, call ``answer``, and repeat until ``question`` is None."""
+
+    def __init__(self, inquiry: Inquiry, strategy: Strategy, **options: Any) -> None:
+        _check_options(strategy, options)
+        self.inquiry = inquiry
+        self._questions = strategy(inquiry, **options)
+        if not inspect.isgenerator(self._questions):
+            raise ValueError("a strategy must be a generator function that yields (anchor, a, b)")
+        self.question: Query | None = self._next(None)
+
+    def answer(self, a_is_nearer: Any) -> None:
+        """Record the answer to ``question`` and work out the next one."""
+        if self.question is None:
+            raise ValueError("the strategy has finished: there is no question to answer")
+        if not isinstance(a_is_nearer, bool | np.bool_):
+            raise ValueError(
+                f"the answer to {self.question} must be True (the first of the pair is the nearer) "
+                f"or False, not {a_is_nearer!r}"
+            )
+        self.inquiry.asked.append(as_triplet(self.question, bool(a_is_nearer)))
+        self.question = self._next(bool(a_is_nearer))
+
+    def result(self) -> "Collected":
+        """What is known now; later answers do not change it."""
+        return Collected(self.inquiry, finished=self.question is None)
+
+    def _next(self, answer: Any) -> Query | None:
+        try:
+            query = self._questions.send(answer)
+        except StopIteration:
+            return None
+        return _checked_query(query, self.inquiry.n_items)
+
+
+class Collected:
+    """What ``collect`` returns.
+
+    Attributes
+    ----------
+    asked : Comparisons over the items 0..n-1; every answer, in the order given
+    inferred : Comparisons; queries that the strategy settled without asking
+    finished : whether the strategy ran out of questions, rather than out of budget
+    embedding : (n, d) map, computed when first read
+    """
+
+    def __init__(self, inquiry: Inquiry, *, finished: bool) -> None:
+        self.asked = as_comparisons(inquiry.asked, inquiry.n_items)
+        self.inferred = as_comparisons(inquiry.inferred, inquiry.n_items)
+        self.finished = finished
+        self._n_components = inquiry.n_components
+        self._own_map = None if inquiry.embedding is None else inquiry.embedding.copy()
+
+    @cached_property
+    def embedding(self) -> Floats:
+        if self._own_map is not None:
+            return self._own_map
+        if len(self.asked) == 0:
+            return np.zeros((self.asked.n_items, self._n_components))
+        from ordembed.embedding.ordinal import OrdinalEmbedding
+
+        return OrdinalEmbedding(self._n_components, random_state=0).fit(self.asked).embedding_
+
+    def __repr__(self) -> str:
+        state = "finished" if self.finished else "unfinished"
+        return (
+            f"<Collected: {len(self.asked):,} asked and {len(self.inferred):,} inferred "
+            f"about {self.asked.n_items:,} items, {state}>"
+        )
+
+
+def as_comparisons(triplets: Sequence[Triplet], n_items: int) -> Comparisons:
+    """Triplets over the items 0..n-1; there may be none."""
+    rows = np.array(triplets or [(0, 1, 2)]).take(TRIPLET_AS_QUADRUPLET, axis=1)
+    comparisons = Comparisons(rows, range(n_items))
+    return comparisons if triplets else comparisons[:0]
+
+
+def _check_options(strategy: Strategy, options: dict[str, Any]) -> None:
+    parameters = list(inspect.signature(strategy).parameters.values())[1:]
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = [parameter.name for parameter in parameters]
+    if unknown := [name for name in options if name not in known]:
+        offered = f"its options are {some(known, len(known))}" if known else "it takes none"
+        raise ValueError(f"this strategy has no option {some(unknown)}; {offered}")
+
+
+def _checked_query(query: Any, n_items: int) -> Query:
+    try:
+        anchor, a, b = (range(n_items).index(item.__index__()) for item in query)
+        if anchor != a != b != anchor:
+            return anchor, a, b
+    except (AttributeError, TypeError, ValueError):
+        pass
+    raise ValueError(
+        f"a strategy must yield three different items from 0 to {n_items - 1}, not {query!r}"
+    )

@@ -1,0 +1,25 @@
+"""Queries drawn uniformly at random (section III-C of Jamieson and Nowak)."""
+
+import math
+
+from ordembed.queries.inquiry import Inquiry, Query, Questions
+from ordembed.theory import count_queries
+
+
+def random_order(inquiry: Inquiry) -> Questions:
+    """Every query once, in random order. Memory grows only with the number asked."""
+    total = count_queries(inquiry.n_items)
+    moved: dict[int, int] = {}  # the entries of a Fisher-Yates shuffle that left their place
+    for position in range(total):
+        pick = int(inquiry.rng.integers(position, total))
+        number = moved.get(pick, pick)
+        moved[pick] = moved.pop(position, position)
+        anchor, a, b = _numbered(number, inquiry.n_items)
+        yield (anchor, a, b) if inquiry.rng.random() < 0.5 else (anchor, b, a)
+
+
+def _numbered(number: int, n_items: int) -> Query:
+    pair, anchor = divmod(number, n_items)
+    b = (1 + math.isqrt(1 + 8 * pair)) // 2
+    a = pair - b * (b - 1) // 2
+    return anchor, a + (a >= anchor), b + (b >= anchor)
