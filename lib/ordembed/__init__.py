@@ -1,9 +1,14 @@
 """Ordinal embedding: maps and dissimilarities from answers like "a is closer to b than to c"."""
 
 from ordembed.comparisons import Comparisons
+from ordembed.embedding.gnmds import GNMDS
+from ordembed.theory import count_cells, query_lower_bound
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "GNMDS",
     "Comparisons",
+    "count_cells",
+    "query_lower_bound",
 ]

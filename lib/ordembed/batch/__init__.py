@@ -1,0 +1,1 @@
+"""Executing notebooks in batches: the parts under ``ordembed.runner``."""

@@ -1,0 +1,194 @@
+"""One execution of a notebook: its checked parameters, and everything that it saves."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from ordembed import claims, plotting, results
+from ordembed.course import manifest
+from ordembed.course.display import as_png, say, show_png
+from ordembed.experiments import sweep
+from ordembed.files import atomic, write_text
+from ordembed.parameters import ParameterError, check_minimums, checked, declared
+
+NO_METADATA = {
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
+PLACES = ("out", "jobs")
+"""Parameters that say where and how to run, and change no result."""
+
+
+def start(
+    notebook: str,
+    namespace: dict[str, Any],
+    *,
+    quick: Mapping[str, Any] | None = None,
+    minimum: Mapping[str, float] | None = None,
+) -> "Run":
+    """Check the parameters cell, convert its values in ``namespace``, and begin the run.
+
+    ``quick`` holds the smaller sizes of a quick run; a value that the user passed wins over them.
+    ``minimum`` holds the least value of a number, or of each number in a list.
+    """
+    cell, injected = _parameter_cells(namespace.get("In", []))
+    parameters = declared(cell)
+    values = checked(notebook, parameters, {n: namespace.get(n) for n in [*parameters, *injected]})
+    changed = {
+        name: values[name]
+        for name in injected
+        if name not in ("quick", *PLACES) and values[name] != parameters[name].default
+    }
+    if values["quick"]:
+        values |= {name: size for name, size in (quick or {}).items() if name not in injected}
+    check_minimums(values, minimum or {})
+    namespace.update(values)
+
+    settings = results.Settings.from_environment()
+    default = results.default_folder(values["quick"], changed)
+    folder = Path(settings.staging or values["out"] or default).expanduser()
+    try:
+        if results.is_checkout(folder):
+            raise ValueError("only `make figures` replaces the committed figures; change `out`")
+        results.check_destination(folder, notebook, quick=values["quick"], changed=bool(changed))
+    except ValueError as error:
+        raise ParameterError(str(error)) from None
+    threadpool_limits(1)
+    plotting.use_style()
+    if values["quick"]:
+        say("**Quick run:** the sizes are reduced, so results and verdicts are only indicative.")
+    return Run(notebook, values, folder, settings)
+
+
+def _parameter_cells(history: list[str]) -> tuple[str, list[str]]:
+    """The latest parameters cell that the kernel ran, and the names papermill set after it."""
+    for at in reversed(range(len(history))):
+        if re.search(r"^quick: bool = ", history[at], re.MULTILINE):
+            later = [cell for cell in history[at + 1 :] if cell.startswith("# Parameters\n")]
+            return history[at], re.findall(r"^(\S+) = ", "\n".join(later), re.MULTILINE)
+    raise ParameterError("run the parameters cell first; it must declare `quick: bool = False`")
+
+
+class Run:
+    """Files go to ``folder/figures``, named ``NOTEBOOK-NAME``."""
+
+    def __init__(
+        self, notebook: str, values: dict[str, Any], folder: Path, settings: results.Settings
+    ) -> None:
+        self.notebook, self.folder = notebook, folder
+        self._parameters = {name: value for name, value in values.items() if name not in PLACES}
+        self._settings = settings
+        self._jobs = values["jobs"] or settings.jobs or joblib.cpu_count()
+        self._started = time.perf_counter()
+        self._sweeps: list[dict[str, Any]] = []
+        self._claims: dict[str, dict[str, str]] = {}
+
+    def path(self, name: str) -> Path:
+        """Where a file of this notebook belongs; write it through ``files.atomic``."""
+        return self.folder / "figures" / f"{self.notebook}-{name}"
+
+    def sweep(
+        self,
+        function: sweep.TrialFunction,
+        grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]],
+        *,
+        trials: int = 1,
+        fixed: Mapping[str, Any] | None = None,
+        serial: bool = False,
+    ) -> pd.DataFrame:
+        """Rows of ``function(seed, **combination, **fixed)``, with the combination and ``trial``.
+
+        ``serial`` keeps the trials in this process, one at a time: for timing them, or because
+        they take less than the few seconds that starting workers does.
+        """
+        began = time.perf_counter()
+        planned = sweep.plan(grid, trials, self._parameters["seed"])
+        name, batch = function.__name__, bool(self._settings.staging)
+        with tqdm(
+            desc=name, total=len(planned), leave=False, file=sys.stdout, disable=batch
+        ) as bar:
+
+            def progress(done: int, total: int) -> None:
+                bar.update(done - bar.n)
+                if batch:
+                    (self.folder / "progress").write_text(f"{name} {done}/{total}")
+
+            table = sweep.sweep(
+                function,
+                planned,
+                fixed=fixed,
+                store=self._settings.trials or self.folder / ".trials",
+                fresh=self._settings.fresh,
+                jobs=1 if serial else self._jobs,
+                scheduler=None if serial else self._settings.scheduler or None,
+                progress=progress,
+            )
+        self._sweeps.append(manifest.sweep_record(name, planned, time.perf_counter() - began))
+        return table
+
+    def table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """Save a table and return it as saved, to draw from. A named index becomes columns."""
+        table = table.reset_index() if any(table.index.names) else table
+        path = self.path(f"{name}.csv")
+        results.write_table(path, table)
+        words = [str(c) for c in table if pd.api.types.infer_dtype(table[c]) == "string"]
+        missing = {str(column): [""] for column in table if str(column) not in words}
+        return pd.read_csv(
+            path, dtype=dict.fromkeys(words, str), keep_default_na=False, na_values=missing
+        )
+
+    def figure(self, name: str, figure: Figure, alt: str, *, table: str | None = None) -> None:
+        """Save and show a figure drawn from the table of the same name, or from ``table``.
+
+        ``alt`` says in a sentence what it shows, for readers who cannot see it.
+        """
+        if not self.path(f"{table or name}.csv").is_file():
+            raise ValueError(f"save the table {table or name!r} before the figure drawn from it")
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # lay out once, not for each of three renderings
+        for suffix, metadata in NO_METADATA.items():
+            with atomic(self.path(f"{name}.{suffix}")) as scratch:
+                figure.savefig(scratch, metadata=metadata)
+        show_png(as_png(figure), alt)
+
+    def claim(
+        self,
+        id: str,
+        source: str,
+        claim: str,
+        *,
+        paper: claims.Rule,
+        ours: float | None,
+        corrected: claims.Rule | None = None,
+        note: str = "",
+    ) -> None:
+        """Record a claim; say in ``claim`` what the number is.
+
+        It is ``reproduced`` if ``ours`` passes ``paper``; else ``corrected`` if it passes the
+        ``corrected`` rule of an erratum, which ``note`` explains; ``not run`` if ``ours`` is None.
+        """
+        row = claims.claim_row(self.notebook, id, source, claim, paper, ours, corrected, note)
+        self._claims[id] = row
+
+    def finish(self) -> None:
+        """Save the claims and the manifest, and show each claim beside our result."""
+        seconds = time.perf_counter() - self._started
+        record = manifest.manifest(self.notebook, self._parameters, self._sweeps, seconds)
+        path = results.manifest_path(self.folder, self.notebook)
+        write_text(path, json.dumps(record, indent=1) + "\n")
+        if self._claims:
+            table = pd.DataFrame(self._claims.values())
+            results.write_table(self.path("claims.csv"), table)
+            say(claims.as_markdown(table))
+        if not self._settings.staging:
+            say(f"Tables and figures are saved in `{self.folder / 'figures'}`.")

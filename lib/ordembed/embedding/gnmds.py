@@ -1,0 +1,157 @@
+"""Generalized non-metric MDS (Agarwal et al., 2007), as set out by Ouyang and Gray (2008)."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ordembed import checks
+from ordembed.arrays import Floats
+from ordembed.comparisons import Comparisons
+from ordembed.embedding.base import Embedder
+from ordembed.errors import ConvergenceWarning, DataWarning
+from ordembed.metrics import accuracy
+
+MAX_ITEMS = {"SCS": 500, "CLARABEL": 100}
+MAX_COMPARISONS = 500_000
+CLARABEL_UP_TO = 40
+"""Clarabel is exact to eight digits but factors a dense matrix of side n^2 / 2 at every step."""
+
+
+@dataclass(frozen=True)
+class Truncation:
+    """What keeping only the leading eigenvectors cost."""
+
+    rank: int
+    """Eigenvalues above a ten-thousandth of the largest."""
+    variance_kept: float
+    accuracy_before: float
+    """The share of the training comparisons that the full Gram matrix satisfies."""
+    accuracy_after: float
+
+
+class GNMDS(Embedder):
+    """A map from a semidefinite programme over the Gram matrix K of the points.
+
+    Each comparison asks that D_kl - D_ij >= 1, where D_ij = K_ii - 2 K_ij + K_jj.
+
+    Parameters
+    ----------
+    n_components : how many eigenvectors of K to keep
+    lam : the weight of trace(K) against the sum of the shortfalls; no effect on a hard margin
+    margin : "soft" pays for shortfalls; "hard", the slides' modified GNMDS, allows none
+    solver : "CLARABEL", "SCS", or "auto" to choose by size
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components), rows following ``items_``
+    gram_ : (n, n) the optimal K
+    spectrum_ : (n,) its eigenvalues, largest first
+    truncation_ : a ``Truncation``
+    objective_, solver_, status_ : the optimal value, and who found it with what status
+
+    Examples
+    --------
+    >>> D = np.abs(np.subtract.outer([0, 1, 3, 7], [0, 1, 3, 7]))
+    >>> c = Comparisons.from_distances(D, pairs="all")
+    >>> GNMDS(1, margin="hard").fit(c).score(c)
+    1.0
+    """
+
+    def __init__(
+        self, n_components: int = 2, *, lam: float = 1.0, margin: str = "soft", solver: str = "auto"
+    ) -> None:
+        self.n_components = n_components
+        self.lam = lam
+        self.margin = margin
+        self.solver = solver
+
+    def fit(self, comparisons: Comparisons, y: Any = None) -> Self:
+        data = checks.check_comparisons(comparisons)
+        dimension = checks.check_dimension(self.n_components, data.n_items)
+        lam = checks.check_number("lam", self.lam)
+        hard = checks.check_choice("margin", self.margin, ("soft", "hard")) == "hard"
+        solver = _choose_solver(self.solver, data)
+        checks.warn_if_underdetermined(data, dimension)
+
+        self.gram_, self.objective_, self.status_ = solve_gram(data, lam, hard, solver)
+        self.solver_, self.items_ = solver, list(data.items)
+        self.spectrum_, points = principal_coordinates(self.gram_)
+        self.embedding_ = points[:, :dimension].copy()
+        self.truncation_ = Truncation(
+            rank=int(np.sum(self.spectrum_ > 1e-4 * self.spectrum_[0])),
+            variance_kept=float(self.spectrum_[:dimension].sum() / (self.spectrum_.sum() or 1)),
+            accuracy_before=accuracy(points, data),
+            accuracy_after=accuracy(self.embedding_, data),
+        )
+        if self.status_ != "optimal":
+            message = f"{solver} stopped with status {self.status_!r}; the map may be inaccurate"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        elif self.spectrum_[0] < 1e-3:  # one margin of 1 takes an eigenvalue of about 1/4
+            warnings.warn(
+                f"every point collapsed onto one place, so the map means nothing: lam={lam:g} is "
+                "too large for these comparisons, or they cancel each other out",
+                DataWarning,
+                stacklevel=2,
+            )
+        return self
+
+
+def _choose_solver(name: str, data: Comparisons) -> str:
+    if checks.check_choice("solver", name, ("auto", *MAX_ITEMS)) == "auto":
+        name = "CLARABEL" if data.n_items <= CLARABEL_UP_TO else "SCS"
+    if data.n_items > MAX_ITEMS[name] or len(data) > MAX_COMPARISONS:
+        raise ValueError(
+            f"GNMDS with {name} is limited to {MAX_ITEMS[name]} items and {MAX_COMPARISONS:,} "
+            f"comparisons, but got {data.n_items:,} and {len(data):,}; OrdinalEmbedding scales"
+        )
+    return name
+
+
+def margin_operator(data: Comparisons) -> csr_array:
+    """(m, n * n) the linear map from the flattened K to every D_kl - D_ij."""
+    n, (i, j, k, l) = data.n_items, data.quadruplets.T
+    entries = [(k, k), (l, l), (k, l), (i, i), (j, j), (i, j)]
+    columns = np.concatenate([a * n + b for a, b in entries])
+    values = np.repeat([1.0, 1.0, -2.0, -1.0, -1.0, 2.0], len(data))
+    return csr_array((values, (np.tile(np.arange(len(data)), 6), columns)), (len(data), n * n))
+
+
+def solve_gram(data: Comparisons, lam: float, hard: bool, solver: str) -> tuple[Floats, float, str]:
+    """The optimal Gram matrix, the objective and the solver's status.
+
+    The slides also require that K sums to zero. Centring the points lowers the trace and changes
+    no distance, so the optimum obeys that anyway; stating it would leave the cone no interior.
+    """
+    import cvxpy as cp
+
+    data = data[data.weights > 0]
+    gram = cp.Variable((data.n_items, data.n_items), PSD=True)
+    margins = margin_operator(data) @ gram.flatten(order="C")
+    if hard:
+        problem = cp.Problem(cp.Minimize(cp.trace(gram)), [margins >= 1])
+    else:
+        shortfall = np.array(data.weights) @ cp.pos(1 - margins)
+        problem = cp.Problem(cp.Minimize(shortfall + lam * cp.trace(gram)))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # fit says so itself
+        try:
+            problem.solve(solver=solver)
+        except cp.SolverError as error:
+            raise ValueError(f"{error} OrdinalEmbedding needs no such solver.") from None
+    if gram.value is None:
+        raise ValueError(
+            f"the hard margin is {problem.status}: the comparisons contradict each other. "
+            'Use margin="soft" or OrdinalEmbedding'
+        )
+    return gram.value, float(problem.value), str(problem.status)
+
+
+def principal_coordinates(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues, largest first, and (n, n) points whose Gram matrix this is."""
+    values, vectors = np.linalg.eigh(gram)
+    values, vectors = np.clip(values[::-1], 0, None), vectors[:, ::-1]
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+    return values, vectors * signs * np.sqrt(values)
