@@ -1,0 +1,65 @@
+"""Sets of questions: those that a user names, and random ones from outside such a set."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ordembed.arrays import Ints
+from ordembed.comparisons import Comparisons
+from ordembed.labels import Label
+
+
+def as_queries(name: str, rows: Any, items: Iterable[Label], *, counted: bool = False) -> Ints:
+    """(m, 3) positions of an option that holds ``Comparisons``, rows of labels, or nothing.
+
+    If ``counted``, a row of weight 2 comes twice.
+    """
+    if isinstance(rows, Iterable) and not hasattr(rows, "shape"):
+        rows = list(rows)
+    if rows is None or (hasattr(rows, "__len__") and not len(rows)):
+        return np.empty((0, 3), dtype=np.int32)
+    try:
+        if not isinstance(rows, Comparisons):
+            return Comparisons.from_triplets(rows, items).triplets
+        triplets = _matched(rows, list(items)).triplets
+        if counted and (rows.weights % 1).any():
+            raise ValueError("weights must be whole numbers of answers")
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    return triplets.repeat(rows.weights.astype(int), axis=0) if counted else triplets
+
+
+def _matched(data: Comparisons, items: list[Label]) -> Comparisons:
+    """Labels read from a file are text, so there "7" stands for the item 7."""
+    as_text = all(isinstance(label, str) for label in data.items)
+    numbered = all(isinstance(item, int) for item in items)
+    return data.reindex(map(str, items) if as_text and numbered else items)
+
+
+def codes_of(queries: Ints, n_items: int) -> Ints:
+    """The distinct questions' numbers, sorted; the order of the two options does not matter."""
+    anchor, a, b = queries.astype(np.int64).T
+    low, high = np.minimum(a, b), np.maximum(a, b)
+    low, high = low - (low > anchor), high - (high > anchor)
+    return np.unique(anchor * _pairs(n_items) + high * (high - 1) // 2 + low)
+
+
+def unseen_queries(n_items: int, count: int, seen: Ints, rng: np.random.Generator) -> Ints:
+    """Up to ``count`` different random queries whose numbers are not in the sorted ``seen``.
+
+    The two options come in random order, so that a habit of choosing one side biases nothing.
+    """
+    left = n_items * _pairs(n_items) - len(seen)
+    ranks = rng.choice(left, min(count, left), replace=False)
+    codes = ranks + np.searchsorted(seen - np.arange(len(seen)), ranks, side="right")
+    anchor, pair = np.divmod(codes, _pairs(n_items) or 1)
+    high = ((1 + np.sqrt(1 + 8 * pair)) / 2).astype(np.int64)
+    low = pair - high * (high - 1) // 2
+    low, high = low + (low >= anchor), high + (high >= anchor)
+    a = np.where(rng.random(len(codes)) < 0.5, low, high)
+    return np.column_stack([anchor, a, low + high - a]).astype(np.int32)
+
+
+def _pairs(n_items: int) -> int:
+    return (n_items - 1) * (n_items - 2) // 2
