@@ -1,0 +1,93 @@
+"""A confidence region for each point, from refits to resampled answers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn.utils.validation import check_is_fitted
+
+from ordembed import checks
+from ordembed.arrays import Bools, Floats, Seed
+from ordembed.comparisons import Comparisons
+from ordembed.diagnostics.dimension import group_numbers
+from ordembed.embedding.fitting import fit_embedding
+from ordembed.embedding.ordinal import OrdinalEmbedding
+from ordembed.labels import Label
+from ordembed.metrics import align
+
+FEW_GROUPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """An ellipsoid round each point, in the coordinates of the model's ``embedding_``."""
+
+    items: list[Label] = field(repr=False)
+    level: float
+    centres: Floats = field(repr=False)
+    """(n, d) the fitted points."""
+    samples: Floats = field(repr=False)
+    """(n_resamples, n, d) the refitted maps, aligned to ``centres``."""
+    shapes: Floats = field(repr=False)
+    """(n, d, d) a region holds the offsets v from its centre with v' inv(shape) v <= 1."""
+
+    @property
+    def radii(self) -> Floats:
+        """(n,) the longest half-axis of each region."""
+        return np.sqrt(np.linalg.eigvalsh(self.shapes)[:, -1])
+
+    def outlines(self, axes: tuple[int, int] = (0, 1)) -> Floats:
+        """(n, 65, 2) closed curves to draw: each region's shadow on two axes."""
+        if self.centres.shape[1] < 2:
+            raise ValueError("on a line the regions are intervals: centres plus or minus radii")
+        turn = np.linspace(0, 2 * np.pi, 65)
+        roots = np.linalg.cholesky(self.shapes[:, axes][:, :, axes])
+        circle = np.column_stack([np.cos(turn), np.sin(turn)])
+        return self.centres[:, None, axes] + circle @ roots.mT
+
+    def covers(self, truth: Any) -> Bools:
+        """(n,) whether each region holds its true point, once ``truth`` is aligned to the map."""
+        truth = np.asarray(truth, dtype=float)
+        if truth.shape != self.centres.shape:
+            raise ValueError(f"truth must have the shape {self.centres.shape}, not {truth.shape}")
+        offsets = align(truth, self.centres) - self.centres
+        return np.einsum("ni,nij,nj->n", offsets, np.linalg.inv(self.shapes), offsets) <= 1
+
+
+def bootstrap_regions(
+    model: OrdinalEmbedding,
+    comparisons: Comparisons,
+    *,
+    level: float = 0.9,
+    n_resamples: int = 100,
+    random_state: Seed = None,
+) -> Regions:
+    """Regions for a model fitted to ``comparisons``, resampling whole groups if there are any."""
+    if not isinstance(model, OrdinalEmbedding):
+        raise ValueError(f"expected a fitted OrdinalEmbedding, not {type(model).__name__}")
+    check_is_fitted(model)
+    data = checks.check_comparisons(comparisons).reindex(model.items_)
+    data = data[data.weights > 0]
+    centres, rng = model.embedding_, np.random.default_rng(random_state)
+    dimension = centres.shape[1]
+    level = checks.check_number("level", level, 0, 1)
+    n_resamples = checks.check_integer("n_resamples", n_resamples, dimension + 2)
+    group = group_numbers(data)
+    count = int(group.max()) + 1
+
+    samples = np.empty((n_resamples, *centres.shape))
+    for sample in samples:
+        weights = (
+            data.weights * np.bincount(rng.integers(count, size=count), minlength=count)[group]
+        )
+        resampled = Comparisons(data.quadruplets, range(data.n_items), weights=weights)
+        fit = fit_embedding(
+            resampled, dimension, loss=model.loss, alpha=model.alpha, init=centres, random_state=rng
+        )
+        sample[:] = align(fit.embedding, centres)
+    offsets = samples - centres
+    spread = np.einsum("bni,bnj->nij", offsets, offsets) / n_resamples + 1e-12 * np.eye(dimension)
+    return Regions(
+        list(model.items_), level, centres, samples, spread * stats.chi2.ppf(level, dimension)
+    )

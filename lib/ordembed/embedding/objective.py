@@ -1,0 +1,150 @@
+"""What the fit minimises: a loss summed over the answers, and weak priors on the noise model."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numba
+import numpy as np
+
+from ordembed.arrays import Bools, Floats, Ints
+from ordembed.comparisons import Comparisons
+from ordembed.embedding import losses
+from ordembed.embedding.lbfgs import minimise
+
+MERGE_UP_TO = 60_000
+"""Up to this many rows, repeats are merged. Beyond it, sorting would cost more than it saves."""
+BLUR = 0.01
+"""Added to squared distances while fitting, in units where the noise is about 1 wide."""
+USUAL_SIZE = 3.0
+"""The prior is Gaussian up to about this size of a coordinate, and has heavy tails beyond."""
+LAPSES, JUDGEMENTS = 0.25, 10.0
+"""The prior on the lapse rate is worth this many answers of each kind."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Comparisons as the kernels want them."""
+
+    rows: Ints  # (m, 4) uint32
+    weights: Floats  # (m,), or empty when all are 1
+    exposure: Floats  # (n,) the weight of the pairs that hold each item
+
+    @classmethod
+    def of(cls, data: Comparisons) -> Self:
+        rows, weights, n = data.quadruplets, np.empty(0), data.n_items
+        if len(data) <= MERGE_UP_TO and n**4 < 2**63:
+            keys, which = np.unique(np.ravel_multi_index(rows.T, (n,) * 4), return_inverse=True)
+            rows = np.column_stack(np.unravel_index(keys, (n,) * 4))
+            weights = np.bincount(which, data.weights)
+        elif data.is_weighted:
+            weights = data.weights
+        if len(weights):
+            rows, weights = rows[weights > 0], weights[weights > 0]
+        rows = np.ascontiguousarray(rows, dtype=np.int32).view(np.uint32)
+        rows.flags.writeable = False  # one array type, so one compilation
+        return cls(rows, weights, _exposure(rows, weights, n))
+
+    @property
+    def n_items(self) -> int:
+        return len(self.exposure)
+
+    @property
+    def total(self) -> float:
+        return float(self.exposure.sum() / 4)
+
+
+@numba.njit(cache=True)
+def _exposure(rows: Ints, weights: Floats, n_items: int) -> Floats:
+    exposure = np.zeros(n_items)
+    for row in range(len(rows)):
+        for column in range(4):
+            exposure[rows[row, column]] += weights[row] if len(weights) else 1.0
+    return exposure
+
+
+class Descent(NamedTuple):
+    points: Floats
+    """(n, d) in the loss's own units: the size of the map is the sharpness of the answers."""
+    lapse: float
+    value: float
+    n_iter: int
+    converged: bool
+
+
+class Objective:
+    """A function of one vector: the coordinates, the log of their scale, the logit of the lapse.
+
+    The scale is redundant, but it turns the slowest direction of descent into one variable.
+    ``movable`` (n,) says which points may move; ``free_scale`` and ``free_lapse`` do the same for
+    the noise model.
+    """
+
+    def __init__(
+        self,
+        answers: Answers,
+        dimension: int,
+        loss: str,
+        alpha: float,
+        *,
+        movable: Bools | bool = True,
+        free_scale: bool = True,
+        free_lapse: bool = True,
+    ) -> None:
+        self.answers, self.dimension, self.loss = answers, dimension, losses.LOSSES.index(loss)
+        self.free_scale, self.free_lapse = free_scale, free_lapse and loss == "logistic"
+        self.unknowns = int(np.count_nonzero(answers.exposure)) * dimension
+        self.prior = 0.0 if loss == "soe" else alpha * self.unknowns
+        share = (answers.exposure + 0.05 * answers.exposure.mean()) / answers.total
+        self.mobility = np.append(np.repeat(movable * dimension / share, dimension), [0.0, 0.0])
+
+    def __call__(self, at: Floats) -> tuple[float, Floats, Floats]:
+        points, lapse = self.unpack(at)
+        scale, gradient = _bounded_exp(at[-2]), np.zeros(len(at))
+        flat, by_points = points.ravel(), gradient[:-2]
+        value, by_lapse, bend, bend_size, bend_lapse = self._sums(points, lapse, BLUR, by_points)
+
+        spread = self.unknowns * USUAL_SIZE**2 + flat @ flat
+        value += self.prior / 2 * math.log(spread / (self.unknowns * USUAL_SIZE**2))
+        by_points += self.prior / spread * flat
+        gradient[-2] = by_points @ flat
+        by_points *= scale
+        reach = self.mobility / ((bend + 0.1 * abs(value) ** 0.5 + 1e-12) * scale**2)
+        if self.free_scale:
+            reach[-2] = 1 / (bend_size + abs(gradient[-2]) + self.prior + 1e-12)
+        if self.loss == losses.LOGISTIC:
+            value -= LAPSES * math.log(lapse) + JUDGEMENTS * math.log1p(-lapse)
+            rate = lapse * (1 - lapse)
+            gradient[-1] = by_lapse * rate - LAPSES * (1 - lapse) + JUDGEMENTS * lapse
+            if self.free_lapse:
+                reach[-1] = 1 / (bend_lapse * rate**2 + abs(gradient[-1]) + 1)
+        return value, gradient, reach
+
+    def unpack(self, at: Floats) -> tuple[Floats, float]:
+        points = (at[:-2] * _bounded_exp(at[-2])).reshape(-1, self.dimension)
+        return points, 1 / (1 + _bounded_exp(-at[-1]))
+
+    def descend(self, points: Floats, lapse: float, *, tol: float, max_iter: int) -> Descent:
+        """Minimise from here, until a step gains less than ``tol`` for each coordinate."""
+        start = np.append(points.ravel(), [0.0, math.log(lapse / (1 - lapse))])
+        enough = tol * min(self.unknowns, self.answers.total)
+        at, *record = minimise(self, start, enough=enough, max_iter=max_iter)
+        return Descent(*self.unpack(at), *record)
+
+    def mean_loss(self, points: Floats, lapse: float) -> float:
+        """The loss of one answer, on average, without priors or blur."""
+        return self._sums(points, lapse, 1e-100, np.zeros(points.size))[0] / self.answers.total
+
+    def _sums(
+        self, points: Floats, lapse: float, blur: float, gradient: Floats
+    ) -> tuple[float, float, float, float, float]:
+        shape = max(self.dimension - 1.0, 1.0) if self.loss == losses.TSTE else lapse
+        rows, weights = self.answers.rows, self.answers.weights
+        return losses.evaluate(
+            points, rows, weights, self.loss, shape, blur, gradient.reshape(points.shape)
+        )
+
+
+def _bounded_exp(x: float) -> float:
+    """A wild trial step must give a large value, not an overflow."""
+    return math.exp(min(max(x, -30.0), 30.0))

@@ -1,0 +1,157 @@
+"""The recommended fit for noisy triplets and quadruplets."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from ordembed import checks
+from ordembed.arrays import Floats, Seed
+from ordembed.comparisons import Comparisons
+from ordembed.embedding import fitting
+from ordembed.embedding.base import Embedder
+from ordembed.embedding.losses import LOSSES
+from ordembed.embedding.noise import NoiseModel
+from ordembed.embedding.placing import place_items
+from ordembed.errors import ConvergenceWarning, DataWarning
+from ordembed.labels import some
+from ordembed.metrics import distance_gaps
+
+
+class OrdinalEmbedding(Embedder):
+    """A map, and a model of the noise in the answers, fitted together.
+
+    The chance of the answer d(i, j) < d(k, l), with distances taken in ``embedding_``, is
+
+        lapse_ / 2 + (1 - lapse_) * logistic(scale_ * (d(k, l) - d(i, j)))
+
+    Parameters
+    ----------
+    n_components : the dimension of the map
+    loss : "logistic", the negative log of that chance; or "soe", "ste", "tste" or "ckl", after
+        which the noise model is fitted to the finished map
+    alpha : the strength of the prior that keeps the map's size finite; "soe" has none
+    init : (n, n_components) points to start from, rows following the comparisons' items
+    n_init : the number of starts; by default several on small data, else one
+    max_iter, tol : a start ends after this many steps, or once a step lowers the summed loss by
+        less than ``tol`` for each coordinate
+    random_state : the seed of the starts
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components), rows following ``items_``; centred, and under the logistic
+        loss scaled to a root mean square radius of 1
+    scale_, lapse_ : the noise model
+    loss_ : the mean loss of the training answers at ``embedding_``
+    converged_, n_iter_ : how the best start ended
+    start_agreement_ : for each other start, the share of pairs of distances that it orders as
+        ``embedding_`` does
+    starts_agree_ : whether another start found the same map; None after a single start
+
+    Examples
+    --------
+    >>> D = np.abs(np.subtract.outer([0, 1, 3, 7, 15], [0, 1, 3, 7, 15]))
+    >>> c = Comparisons.from_distances(D, pairs="all")
+    >>> OrdinalEmbedding(1, random_state=0).fit(c).score(c)
+    1.0
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        loss: str = "logistic",
+        alpha: float = fitting.ALPHA,
+        init: Any = None,
+        n_init: int | None = None,
+        max_iter: int = fitting.MAX_ITER,
+        tol: float = fitting.TOL,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.loss = loss
+        self.alpha = alpha
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, comparisons: Comparisons, y: Any = None) -> Self:
+        data = checks.check_comparisons(comparisons)
+        dimension = checks.check_dimension(self.n_components, data.n_items)
+        options: dict[str, Any] = {
+            "loss": checks.check_choice("loss", self.loss, LOSSES),
+            "alpha": checks.check_number("alpha", self.alpha),
+            "init": None if self.init is None else _checked_init(self.init, data, dimension),
+            "n_init": None
+            if self.n_init is None
+            else checks.check_integer("n_init", self.n_init, 1),
+            "max_iter": checks.check_integer("max_iter", self.max_iter, 1),
+            "tol": checks.check_number("tol", self.tol),
+        }
+        checks.warn_if_underdetermined(data, dimension)
+
+        fit = fitting.fit_embedding(data, dimension, random_state=self.random_state, **options)
+        self.embedding_, self.items_ = fit.embedding, list(data.items)
+        self.scale_, self.lapse_ = fit.noise.scale, fit.noise.lapse
+        self.loss_, self.converged_, self.n_iter_ = fit.loss, fit.converged, fit.n_iter
+        self.start_agreement_ = agreement = fit.start_agreement
+        self.starts_agree_ = bool(agreement.max() >= fitting.SAME_MAP) if len(agreement) else None
+        if not fit.converged:
+            message = f"the fit was still improving after max_iter={self.max_iter} steps; raise it"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict_proba(self, comparisons: Comparisons) -> Floats:
+        """(m,) the chance that someone asked each row's question gives that row's answer."""
+        gaps = self._gaps(comparisons)
+        return NoiseModel(self.scale_, self.lapse_).probability(gaps)
+
+    def log_likelihood(self, comparisons: Comparisons, y: Any = None) -> float:
+        """The weighted mean log of ``predict_proba``; coin tossing scores -0.693."""
+        chances = self.predict_proba(comparisons)
+        return float(np.average(np.log(chances), weights=comparisons.weights))
+
+    def place(self, comparisons: Comparisons) -> pd.DataFrame:
+        """Coordinates, as in ``to_frame``, for the items that are new. The map does not change."""
+        check_is_fitted(self)
+        data, known = checks.check_comparisons(comparisons), set(self.items_)
+        new = [item for item in data.items if item not in known]
+        if not new:
+            raise ValueError("there is nothing to place: every item is already in the map")
+        data, n, dimension = data.reindex(self.items_ + new), *self.embedding_.shape
+        rows = data.quadruplets[data.weights > 0]
+        group = checks.linked_groups(rows, data.n_items)
+        if adrift := [new[at] for at in np.flatnonzero(~np.isin(group[n:], group[:n]))]:
+            raise ValueError(f"no comparison links these items to the map: {some(adrift)}")
+        ends = np.sort(data.quadruplets, axis=1)
+        once = np.diff(ends, axis=1, prepend=-1) > 0  # an anchor stands twice in its row
+        counts = np.bincount(ends.ravel(), (once * data.weights[:, None]).ravel(), data.n_items)
+        if thin := [new[at] for at in np.flatnonzero(counts[n:] <= dimension)]:
+            message = f"too few comparisons to place these in {dimension} dimensions: {some(thin)}"
+            warnings.warn(message, DataWarning, stacklevel=2)
+        noise = NoiseModel(self.scale_, self.lapse_)
+        points = place_items(self.embedding_, noise, data, self.alpha)
+        return pd.DataFrame(points, pd.Index(new, name="item"), self.to_frame().columns)
+
+    def _gaps(self, comparisons: Comparisons) -> Floats:
+        rows = self._matched(comparisons).quadruplets
+        return distance_gaps(self.embedding_, rows)
+
+
+def _checked_init(init: Any, data: Comparisons, dimension: int) -> Floats:
+    wanted = f"init must be a ({data.n_items}, {dimension}) array of finite numbers"
+    if isinstance(init, pd.DataFrame) and set(init.index) >= set(data.items):
+        init = init.loc[data.items]
+    try:
+        points = np.array(init, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{wanted}, not {init!r}") from None
+    if points.shape != (data.n_items, dimension):
+        raise ValueError(f"{wanted}, but its shape is {points.shape}")
+    if not np.isfinite(points).all():
+        raise ValueError(f"{wanted}, but it holds NaN or infinity")
+    return points
