@@ -1,0 +1,91 @@
+"""What every file format is reduced to: numbered rows of text."""
+
+import datetime
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+# What programs write for "no value". They mean that only where they cannot be an item.
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+FORMULA = re.compile(r"'*[-=+@]")
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
+
+
+@dataclass
+class Grid:
+    """The non-empty rows of a file, and the number by which its owner would find each one."""
+
+    rows: list[tuple[str, ...]]
+    numbers: list[int]
+    format: str
+    unit: str = "row"
+    delimiter: str = ""
+    keyed: bool = False  # the first row holds the keys of JSON records, so it is surely a header
+
+    def place(self, at: int) -> str:
+        return f"{self.unit} {self.numbers[at]}"
+
+
+class _Cleaned(dict[str, str]):
+    """Cleans each distinct cell once, which also lets millions of equal cells share a string."""
+
+    def __missing__(self, cell: str) -> str:
+        self[cell] = cleaned = clean(cell)
+        return cleaned
+
+
+def clean(cell: str) -> str:
+    r"""A cell without its padding, or the apostrophe that keeps a spreadsheet from running it.
+
+    >>> clean(" 007\xa0"), clean("'=1+1"), clean("'tis")
+    ('007', '=1+1', "'tis")
+    """
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.translate(INVISIBLE))
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+def guard(cell: str) -> str:
+    """Text that a spreadsheet will not run, and that ``clean`` restores.
+
+    >>> guard("=1+1"), guard("-1"), guard("a-b")
+    ("'=1+1", '-1', 'a-b')
+    """
+    return "'" + cell if FORMULA.match(cell) and not re.fullmatch(r"-[1-9]\d*", cell) else cell
+
+
+def as_text(value: Any) -> str:
+    """A JSON value or a spreadsheet cell as its owner sees it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value)
+
+
+def make_grid(numbered: Iterable[tuple[int, Iterable[str]]], format: str, **details: Any) -> Grid:
+    cleaned = _Cleaned().__getitem__
+    grid = Grid([], [], format, **details)
+    for number, cells in numbered:
+        row = tuple(map(cleaned, cells))
+        if any(row):
+            grid.rows.append(row)
+            grid.numbers.append(number)
+    return grid
+
+
+def filled_width(row: tuple[str, ...]) -> int:
+    """The length of a row without its trailing empty cells."""
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return width
