@@ -2,8 +2,7 @@
 
 A row costs a function of its two squared distances, ``near`` and ``far``. Rows go in blocks that
 stay in the cache: gather the distances, price them in a loop that compiles to vector
-instructions, and scatter the slopes. Everything compiled together lives in this file, because
-numba's cache does not notice a change in another one.
+instructions, and scatter the slopes.
 """
 
 import math
@@ -13,10 +12,16 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ordembed.arrays import Floats, Ints
+from ordembed.embedding.lanes import pull, squared_distance
 
 LOSSES = ("logistic", "soe", "ste", "tste", "ckl")
 LOGISTIC, SOE, STE, TSTE, CKL = range(len(LOSSES))
 BLOCK = 256
+NO_FORCE = 1e-10
+
+Sums = tuple[float, float, float, float, float]
+"""The loss, its derivative by the lapse rate, and three estimates of curvature: the squared slopes
+by a distance, by the log of the map's size and by the lapse rate."""
 
 _FAST = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "nnan"}, "error_model": "numpy"}
 _inlined = register_jitable(forceinline=True, **_FAST)
@@ -52,19 +57,37 @@ def _softplus(x: float) -> tuple[float, float]:
     return max(x, 0.0) + log(1.0 + tail), (1.0 if x > 0 else tail) / (1.0 + tail)
 
 
-# Each loss returns its value and its derivatives by near and by far.
+@numba.njit(**_FAST)
+def _price_logistic(near: Floats, far: Floats, count: Floats, lapse: float, spare: Floats) -> Sums:
+    """-log(lapse / 2 + (1 - lapse) logistic(d_far - d_near)), for a block.
+
+    Overwrites ``near`` and ``far`` with the derivatives by them. Four short loops take half the
+    time of one long one, whose steps would wait on each other.
+    """
+    total = by_lapse = bend = bend_size = bend_lapse = 0.0
+    for row in range(len(near)):
+        near[row], far[row] = math.sqrt(near[row]), math.sqrt(far[row])
+    for row in range(len(near)):
+        spare[row] = exp_minus(abs(far[row] - near[row]))
+    for row in range(len(near)):
+        gap, tail, weight = far[row] - near[row], spare[row], count[row]
+        likelier = 1.0 / (1.0 + tail)
+        judged = likelier if gap > 0 else tail * likelier
+        chance = lapse / 2 + (1.0 - lapse) * judged
+        slope = (1.0 - lapse) * tail * likelier * likelier / chance
+        lapse_slope = (judged - 0.5) / chance
+        by_lapse += weight * lapse_slope
+        bend += weight * slope * slope
+        bend_size += weight * (slope * gap) ** 2
+        bend_lapse += weight * lapse_slope * lapse_slope
+        force = weight * slope / (2 * near[row] * far[row])
+        near[row], far[row], spare[row] = force * far[row], -force * near[row], chance
+    for row in range(len(near)):
+        total -= count[row] * log(spare[row])
+    return total, by_lapse, bend, bend_size, bend_lapse
 
 
-@_inlined
-def _logistic(near: float, far: float, lapse: float) -> tuple[float, float, float, float]:
-    """-log(lapse / 2 + (1 - lapse) logistic(d_far - d_near)); also its derivative by lapse."""
-    near, far = math.sqrt(near), math.sqrt(far)
-    tail = exp_minus(abs(far - near))
-    likelier = 1.0 / (1.0 + tail)
-    judged = likelier if far > near else tail * likelier
-    chance = lapse / 2 + (1.0 - lapse) * judged
-    slope = (1.0 - lapse) * tail * likelier * likelier / chance
-    return -log(chance), slope / (2 * near), -slope / (2 * far), (judged - 0.5) / chance
+# Each of the other losses returns its value and its derivatives by near and by far.
 
 
 @_inlined
@@ -97,32 +120,24 @@ def _ckl(near: float, far: float) -> tuple[float, float, float]:
     return log(both / (far + 1.0)), 1.0 / both, 1.0 / both - 1.0 / (far + 1.0)
 
 
-@_inlined
-def _gather(points: Floats, rows: Ints, width: int, near: Floats, far: Floats) -> None:
-    for row in range(len(rows)):
-        i, j, k, l = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        to_near = to_far = 0.0
-        for axis in range(width):
-            first, second = points[i, axis] - points[j, axis], points[k, axis] - points[l, axis]
-            to_near += first * first
-            to_far += second * second
-        near[row], far[row] = to_near, to_far
-
-
-@_inlined
-def _scatter(
-    points: Floats, rows: Ints, width: int, near: Floats, far: Floats, gradient: Floats
-) -> None:
-    for row in range(len(rows)):
-        i, j, k, l = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        by_near, by_far = 2 * near[row], 2 * far[row]
-        for axis in range(width):
-            pull = by_near * (points[i, axis] - points[j, axis])
-            push = by_far * (points[k, axis] - points[l, axis])
-            gradient[i, axis] += pull
-            gradient[j, axis] -= pull
-            gradient[k, axis] += push
-            gradient[l, axis] -= push
+@numba.njit(**_FAST)
+def _price_other(near: Floats, far: Floats, count: Floats, loss: int, freedom: float) -> Sums:
+    total = bend = bend_size = 0.0
+    for row in range(len(near)):
+        a, b, weight = near[row], far[row], count[row]
+        if loss == SOE:
+            value, by_a, by_b = _soe(a, b)
+        elif loss == STE:
+            value, by_a, by_b = _ste(a, b)
+        elif loss == TSTE:
+            value, by_a, by_b = _tste(a, b, freedom)
+        else:
+            value, by_a, by_b = _ckl(a, b)
+        total += weight * value
+        bend += weight * 2 * (a * by_a * by_a + b * by_b * by_b)
+        bend_size += weight * 4 * (a * by_a + b * by_b) ** 2
+        near[row], far[row] = weight * by_a, weight * by_b
+    return total, 0.0, bend, bend_size, 0.0
 
 
 @numba.njit(cache=True, **_FAST)
@@ -134,60 +149,49 @@ def evaluate(
     shape: float,
     blur: float,
     gradient: Floats,
-) -> tuple[float, float, float, float, float]:
-    """Add the loss's gradient to ``gradient`` (n, d), and return sums over the rows.
+) -> Floats:
+    """Add the loss's gradient to ``gradient``, and return the ``Sums`` over the rows.
 
-    ``rows`` is (m, 4) uint32, and empty ``weights`` are all 1. ``shape`` is the lapse rate, or
-    t-STE's degrees of freedom. ``blur`` > 0 is added to every squared distance, which rounds off
-    the corner where two points meet.
-
-    The sums are the loss, its derivative by the lapse rate, and the squared slopes by a
-    distance, by the log of the map's size and by the lapse rate. Those three estimate curvatures.
+    ``points`` and ``gradient`` come from ``lanes.padded``; ``rows`` is (m, 4) uint32; empty
+    ``weights`` are all 1. ``shape`` is the lapse rate, or t-STE's degrees of freedom. ``blur`` > 0
+    is added to every squared distance, which rounds off the corner where two points meet.
     """
-    near, far, count = np.empty(BLOCK), np.empty(BLOCK), np.ones(BLOCK)
-    total = by_lapse = bend = bend_size = bend_lapse = 0.0
-    width = points.shape[1]
+    near, far, spare, count = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK), np.ones(BLOCK)
+    felt, totals, width = np.empty(BLOCK, dtype=np.uint32), np.zeros(5), points.shape[1]
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
+        size = len(block)
         if len(weights):
             count = weights[start : start + BLOCK]
-        if width == 2:  # a constant width unrolls the loops
-            _gather(points, block, 2, near, far)
-        elif width == 3:
-            _gather(points, block, 3, near, far)
-        else:
-            _gather(points, block, width, near, far)
+        for row in range(size):
+            i, j, k, l = block[row, 0], block[row, 1], block[row, 2], block[row, 3]
+            near[row] = squared_distance(points, i * width, j * width, width) + blur
+            far[row] = squared_distance(points, k * width, l * width, width) + blur
 
         if loss == LOGISTIC:
-            for row in range(len(block)):
-                a, b, weight = near[row] + blur, far[row] + blur, count[row]
-                value, by_a, by_b, slope = _logistic(a, b, shape)
-                total += weight * value
-                by_lapse += weight * slope
-                bend += weight * 2 * (a * by_a * by_a + b * by_b * by_b)
-                bend_size += weight * 4 * (a * by_a + b * by_b) ** 2
-                bend_lapse += weight * slope * slope
-                near[row], far[row] = weight * by_a, weight * by_b
+            sums = _price_logistic(near[:size], far, count, shape, spare)
         else:
-            for row in range(len(block)):
-                a, b, weight = near[row] + blur, far[row] + blur, count[row]
-                if loss == SOE:
-                    value, by_a, by_b = _soe(a, b)
-                elif loss == STE:
-                    value, by_a, by_b = _ste(a, b)
-                elif loss == TSTE:
-                    value, by_a, by_b = _tste(a, b, shape)
-                else:
-                    value, by_a, by_b = _ckl(a, b)
-                total += weight * value
-                bend += weight * 2 * (a * by_a * by_a + b * by_b * by_b)
-                bend_size += weight * 4 * (a * by_a + b * by_b) ** 2
-                near[row], far[row] = weight * by_a, weight * by_b
+            sums = _price_other(near[:size], far, count, loss, shape)
+        for at in range(len(sums)):
+            totals[at] += sums[at]
 
-        if width == 2:
-            _scatter(points, block, 2, near, far, gradient)
-        elif width == 3:
-            _scatter(points, block, 3, near, far, gradient)
-        else:
-            _scatter(points, block, width, near, far, gradient)
-    return total, by_lapse, bend, bend_size, bend_lapse
+        n_felt = 0  # in a sharp map most rows exert no force; list the others without a branch
+        for row in range(size):
+            felt[np.uintp(n_felt)] = row
+            n_felt += near[row] - far[row] > NO_FORCE * count[row]
+        for at in range(n_felt):
+            one = felt[at]
+            i, j, k, l = block[one, 0], block[one, 1], block[one, 2], block[one, 3]
+            pull(points, gradient, i * width, j * width, width, 2 * near[one])
+            pull(points, gradient, k * width, l * width, width, 2 * far[one])
+    return totals
+
+
+@numba.njit(cache=True)
+def votes_laplacian(points: Floats, rows: Ints, weights: Floats, product: Floats) -> None:
+    """Add the gradient of (near - far) / 2, summed over the rows, to ``product``."""
+    width = points.shape[1]
+    for row in range(len(rows)):
+        weight = weights[row] if len(weights) else 1.0
+        pull(points, product, rows[row, 0] * width, rows[row, 1] * width, width, weight)
+        pull(points, product, rows[row, 2] * width, rows[row, 3] * width, width, -weight)

@@ -10,6 +10,7 @@ import numpy as np
 from ordembed.arrays import Bools, Floats, Ints
 from ordembed.comparisons import Comparisons
 from ordembed.embedding import losses
+from ordembed.embedding.lanes import padded
 from ordembed.embedding.lbfgs import minimise
 
 MERGE_UP_TO = 60_000
@@ -29,6 +30,7 @@ class Answers:
     rows: Ints  # (m, 4) uint32
     weights: Floats  # (m,), or empty when all are 1
     exposure: Floats  # (n,) the weight of the pairs that hold each item
+    popularity: Floats  # (n,) that of its nearer pairs, less that of its farther pairs
 
     @classmethod
     def of(cls, data: Comparisons) -> Self:
@@ -43,7 +45,8 @@ class Answers:
             rows, weights = rows[weights > 0], weights[weights > 0]
         rows = np.ascontiguousarray(rows, dtype=np.int32).view(np.uint32)
         rows.flags.writeable = False  # one array type, so one compilation
-        return cls(rows, weights, _exposure(rows, weights, n))
+        nearer, farther = _tally(rows, weights, n)
+        return cls(rows, weights, nearer + farther, nearer - farther)
 
     @property
     def n_items(self) -> int:
@@ -55,12 +58,12 @@ class Answers:
 
 
 @numba.njit(cache=True)
-def _exposure(rows: Ints, weights: Floats, n_items: int) -> Floats:
-    exposure = np.zeros(n_items)
+def _tally(rows: Ints, weights: Floats, n_items: int) -> Floats:
+    tally = np.zeros((2, n_items))
     for row in range(len(rows)):
         for column in range(4):
-            exposure[rows[row, column]] += weights[row] if len(weights) else 1.0
-    return exposure
+            tally[column // 2, rows[row, column]] += weights[row] if len(weights) else 1.0
+    return tally
 
 
 class Descent(NamedTuple):
@@ -97,12 +100,14 @@ class Objective:
         self.prior = 0.0 if loss == "soe" else alpha * self.unknowns
         share = (answers.exposure + 0.05 * answers.exposure.mean()) / answers.total
         self.mobility = np.append(np.repeat(movable * dimension / share, dimension), [0.0, 0.0])
+        self._points, self._forces = (padded(np.zeros((len(share), dimension))) for _ in range(2))
 
     def __call__(self, at: Floats) -> tuple[float, Floats, Floats]:
         points, lapse = self.unpack(at)
         scale, gradient = _bounded_exp(at[-2]), np.zeros(len(at))
         flat, by_points = points.ravel(), gradient[:-2]
-        value, by_lapse, bend, bend_size, bend_lapse = self._sums(points, lapse, BLUR, by_points)
+        value, by_lapse, bend, bend_size, bend_lapse = self._sums(points, lapse, BLUR)
+        by_points.reshape(points.shape)[:] = self._forces[:, : self.dimension]
 
         spread = self.unknowns * USUAL_SIZE**2 + flat @ flat
         value += self.prior / 2 * math.log(spread / (self.unknowns * USUAL_SIZE**2))
@@ -133,16 +138,14 @@ class Objective:
 
     def mean_loss(self, points: Floats, lapse: float) -> float:
         """The loss of one answer, on average, without priors or blur."""
-        return self._sums(points, lapse, 1e-100, np.zeros(points.size))[0] / self.answers.total
+        return self._sums(points, lapse, 1e-100)[0] / self.answers.total
 
-    def _sums(
-        self, points: Floats, lapse: float, blur: float, gradient: Floats
-    ) -> tuple[float, float, float, float, float]:
+    def _sums(self, points: Floats, lapse: float, blur: float) -> list[float]:
         shape = max(self.dimension - 1.0, 1.0) if self.loss == losses.TSTE else lapse
         rows, weights = self.answers.rows, self.answers.weights
-        return losses.evaluate(
-            points, rows, weights, self.loss, shape, blur, gradient.reshape(points.shape)
-        )
+        self._points[:, : self.dimension], self._forces[:] = points, 0.0
+        sums = losses.evaluate(self._points, rows, weights, self.loss, shape, blur, self._forces)
+        return sums.tolist()
 
 
 def _bounded_exp(x: float) -> float:

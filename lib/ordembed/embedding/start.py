@@ -1,10 +1,11 @@
 """Where a fit starts, and the standard position in which it ends."""
 
-import numba
 import numpy as np
 from scipy.linalg import eigh
 
-from ordembed.arrays import Floats, Ints
+from ordembed.arrays import Floats
+from ordembed.embedding.lanes import padded
+from ordembed.embedding.losses import votes_laplacian
 from ordembed.embedding.objective import Answers
 
 DENSE_UP_TO = 200
@@ -24,8 +25,10 @@ def spectral_start(answers: Answers, dimension: int, rng: np.random.Generator) -
         return block - constant @ (constant.T @ block)
 
     def votes_times(block: Floats) -> Floats:
-        inner = np.ascontiguousarray(damping * centred(block))
-        return centred(damping * _votes_times(answers.rows, answers.weights, inner))
+        inner = damping * centred(block)
+        product = padded(-answers.popularity[:, None] * inner)  # cancels the Laplacian's diagonal
+        votes_laplacian(padded(inner), answers.rows, answers.weights, product)
+        return centred(-damping * product[:, : block.shape[1]])
 
     if n <= max(DENSE_UP_TO, 2 * KRYLOV_STEPS * dimension):
         values, vectors = eigh(votes_times(np.eye(n)))
@@ -41,20 +44,6 @@ def spectral_start(answers: Answers, dimension: int, rng: np.random.Generator) -
     points = (damping * vectors[:, -dimension:] * np.abs(values[-dimension:]))[:, ::-1]
     # The jitter parts items that the votes cannot tell apart.
     return standardised(points) + 0.02 * rng.standard_normal(points.shape)
-
-
-@numba.njit(cache=True)
-def _votes_times(rows: Ints, weights: Floats, block: Floats) -> Floats:
-    product = np.zeros(block.shape)
-    for row in range(len(rows)):
-        i, j, k, l = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        weight = weights[row] if len(weights) else 1.0
-        for axis in range(block.shape[1]):
-            product[i, axis] += weight * block[j, axis]
-            product[j, axis] += weight * block[i, axis]
-            product[k, axis] -= weight * block[l, axis]
-            product[l, axis] -= weight * block[k, axis]
-    return product
 
 
 def radius(points: Floats) -> float:
