@@ -1,0 +1,112 @@
+"""What the learners from features share: checks, the choice of settings, and scoring."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ordembed.arrays import Floats, Seed
+from ordembed.checks import check_choice, check_integer, check_number
+from ordembed.dissimilarity.hyperkernels import Hyperkernel
+from ordembed.dissimilarity.inputs import Scaler, check_features, check_order, check_size
+from ordembed.dissimilarity.orders import Listed, Order, implied_ranking
+from ordembed.dissimilarity.problem import Problem
+from ordembed.dissimilarity.selection import Search, item_folds
+from ordembed.dissimilarity.space import PairSpace
+from ordembed.errors import DataWarning
+
+FALLBACK_LAM = 1e-6
+NEAR_CHANCE = 0.45
+
+
+class FeatureLearner(BaseEstimator):
+    sigma: float | None
+    lam: float | None
+    scaling: str
+    max_rank: int
+    random_state: Seed
+
+    def pairwise(self, A: Any, B: Any = None) -> Floats:
+        raise NotImplementedError
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of the comparisons in ``y``, among the rows of X, that come out right."""
+        values = self.pairwise(X)
+        order = check_order(X, y, symmetric=False)
+        return 1 - order.error(values[tuple(order.pairs.T)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _read(self, X: Any, y: Any, *, symmetric: bool) -> tuple[Floats, Order]:
+        """Check everything that can be checked before the work starts."""
+        for name, value in {"sigma": self.sigma, "lam": self.lam}.items():
+            if value is not None:
+                check_number(name, value)
+        check_choice("scaling", self.scaling, ("auto", "common", "each"))
+        check_integer("max_rank", self.max_rank, 1)
+        features = check_features(X)
+        check_size(len(features), y)
+        order = check_order(X, y, symmetric=symmetric)
+        if isinstance(order, Listed):
+            order = implied_ranking(order) or order
+        return features, order
+
+    def _pose(
+        self, X: Floats, order: Order, hyperkernel: Hyperkernel, margin: str
+    ) -> tuple[Problem, Scaler, dict[str, Any]]:
+        """The problem to solve, its scaler, and the fitted attributes that describe the choice."""
+        sigma, lam = self.sigma, self.lam or (1.0 if margin == "hard" else None)
+        scalings = ["common" if self.scaling == "auto" else self.scaling]
+        spans = np.ptp(X, axis=0)
+        uneven = spans.max() > 2 * spans.min(where=spans > 0, initial=np.inf)
+        if self.scaling == "auto" and sigma is None and uneven:
+            scalings.append("each")
+        scaling, tried, error = scalings[0], [], math.nan
+        if sigma is None or lam is None:
+            rng = np.random.default_rng(self.random_state)
+            used, folds = item_folds(order, len(X), margin, rng)
+            folds = [fold for fold in folds if np.ptp(X[used][fold.kept], axis=0).any()]
+            if folds:
+                search = Search(X[used], folds, hyperkernel, margin, self.max_rank, lam)
+                error, scaling, sigma, lam, _ = search.best(scalings, sigma)
+                tried = search.tried
+        scaler = Scaler.fit(X, scaling, sigma or 1.0)
+        if sigma is None or lam is None:
+            sigma, lam = sigma or 1.0, lam or FALLBACK_LAM
+            doubt = f"too few comparisons to hold out items; using sigma={sigma:g} and lam={lam:g}"
+            warnings.warn(doubt, DataWarning, stacklevel=3)
+        elif NEAR_CHANCE < error < math.inf:
+            doubt = (
+                f"{error:.0%} of the comparisons of held-out items come out wrong, which is near "
+                "chance; check the coding of y, and that the rows of X follow its items"
+            )
+            warnings.warn(doubt, DataWarning, stacklevel=3)
+        columns = ["error", "scaling", "sigma", "lam"]
+        chosen = {
+            "scaling_": scaling,
+            "sigma_": sigma,
+            "lam_": lam,
+            "selection_": pd.DataFrame([row[:4] for row in tried], columns=columns),
+        }
+        space = PairSpace(hyperkernel, scaler(X), self.max_rank)
+        return Problem(space, order, margin, lam), scaler, chosen
+
+    def _keep(self, X: Any, space: PairSpace, scaler: Scaler, chosen: dict[str, Any]) -> None:
+        """Record a fit only once it has succeeded, so that a failure leaves the last one whole."""
+        validate_data(self, X, skip_check_array=True)
+        self._space, self._scaler = space, scaler
+        vars(self).update(chosen)
+
+    def _scaled(self, X: Any, name: str) -> Floats:
+        check_is_fitted(self)
+        features = check_features(X, name)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return self._scaler(features)

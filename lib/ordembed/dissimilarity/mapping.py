@@ -1,0 +1,132 @@
+"""Formulation F3, which Ouyang and Gray (2008) leave open: a map from features to coordinates.
+
+Under the metric hyperkernel d(x, x') = (f - f')' W (f - f') for kernel features f. Where W = V V'
+with L columns, that is the squared distance between the points V'f and V'f'. So F3 is F2's
+objective over those W. It is not convex, and F2's optimum is the start.
+"""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from ordembed.arrays import Floats, Seed
+from ordembed.checks import check_dimension, check_integer, check_number
+from ordembed.dissimilarity.base import FeatureLearner
+from ordembed.dissimilarity.hyperkernels import Hyperkernel
+from ordembed.dissimilarity.problem import Problem
+from ordembed.dissimilarity.selection import rough_solution
+from ordembed.dissimilarity.solvers import lbfgs
+from ordembed.errors import ConvergenceWarning
+
+WINDOW = 10
+
+
+class FeatureEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureLearner):
+    """Learn a map from features to ``n_components`` coordinates whose distances follow an order.
+
+    ``fit`` takes what ``DRankingVM.fit`` does, and the options they share mean the same. It stops
+    when ten iterations lower the objective by less than the share ``tol``.
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components) the training items, on their principal axes
+    sigma_, lam_, scaling_, selection_, objective_, n_iter_ : as in ``DRankingVM``
+
+    Examples
+    --------
+    >>> x = np.linspace(1, 10, 25)[:, None]
+    >>> model = FeatureEmbedding(n_components=1).fit(x, np.abs(np.log(x / x.T)))
+    >>> two, four, eight = model.transform([[2.0], [4.0], [8.0]])[:, 0]
+    >>> round(float((eight - four) / (four - two)), 1)
+    1.0
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        sigma: float | None = None,
+        lam: float | None = None,
+        scaling: str = "auto",
+        tol: float = 1e-4,
+        max_iter: int = 2000,
+        max_rank: int = 300,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.sigma = sigma
+        self.lam = lam
+        self.scaling = scaling
+        self.tol = tol
+        self.max_iter = max_iter
+        self.max_rank = max_rank
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_number("tol", self.tol, high=1)
+        check_integer("max_iter", self.max_iter, 1)
+        features, order = self._read(X, y, symmetric=True)
+        dimension = check_dimension(self.n_components, len(features))
+        problem, scaler, chosen = self._pose(features, order, Hyperkernel("metric"), "squared")
+        start = _leading_axes(problem, rough_solution(problem).W, dimension)
+        V, values = _refine(problem, start, self.tol, self.max_iter)
+        if len(values) > self.max_iter:
+            warnings.warn(
+                f"the map was still improving after {self.max_iter:,} iterations; raise max_iter",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        V = V @ np.linalg.svd(problem.space.left @ V, full_matrices=False)[2].T
+        points = problem.space.left @ V
+        signs = np.where(points.max(axis=0) >= -points.min(axis=0), 1, -1)
+        self._keep(X, problem.space, scaler, chosen)
+        self._V, self.embedding_, self._n_features_out = V * signs, points * signs, dimension
+        self.objective_, self.n_iter_ = values[-1], len(values) - 1
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """(len(X), n_components) coordinates of any items, seen or not."""
+        return self._place(X, "X")
+
+    def pairwise(self, A: Any, B: Any = None) -> Floats:
+        """(len(A), len(B)) distances on the map; B defaults to A."""
+        points = self._place(A, "A")
+        return cdist(points, points if B is None else self._place(B, "B"))
+
+    def _place(self, X: Any, name: str) -> Floats:
+        scaled = self._scaled(X, name)
+        return self._space.coordinates(scaled)[0] @ self._V
+
+
+def _leading_axes(problem: Problem, W: Floats, dimension: int) -> Floats:
+    """The V that gives classical scaling of the dissimilarity W."""
+    lengths = np.linalg.norm(problem.space.left, axis=0)
+    values, vectors = np.linalg.eigh(W * np.outer(lengths, lengths))
+    # An axis of length zero would be a saddle point, so none starts quite there.
+    values = np.maximum(values, 1e-4 * np.abs(values).max() + 1e-12)
+    V = (vectors * np.sqrt(values) / lengths[:, None])[:, ::-1][:, :dimension]
+    return np.pad(V, [(0, 0), (0, dimension - V.shape[1])])
+
+
+def _refine(
+    problem: Problem, start: Floats, tol: float, max_iter: int
+) -> tuple[Floats, list[float]]:
+    """The last V, and the objective at each iterate."""
+    of_matrix = lbfgs.objective(problem)
+
+    def evaluate(V: Floats) -> lbfgs.Evaluation:
+        at = of_matrix(V @ V.T)
+        curvature = 4 * at.curvature @ np.sum(V**2, axis=1, keepdims=True)
+        return lbfgs.Evaluation(at.value, 2 * at.gradient @ V, curvature)
+
+    values: list[float] = []
+    for V, at in lbfgs.descend(evaluate, start):
+        last = V
+        values.append(float(at.value))
+        settled = len(values) > WINDOW and values[-WINDOW - 1] - at.value < tol * at.value
+        if settled or len(values) > max_iter:
+            break
+    return last, values

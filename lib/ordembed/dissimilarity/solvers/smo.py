@@ -1,0 +1,71 @@
+"""SMO. The dual has no equality constraint, so each step moves one multiplier, not two.
+
+The solver keeps C Kb, where C holds the coefficient of each pair of items. Reading a margin and
+moving a multiplier then each take O(n) time, whatever the number of constraints.
+"""
+
+import numba
+import numpy as np
+
+from ordembed.arrays import Floats, Ints
+from ordembed.dissimilarity.problem import Problem, Solution
+
+MAX_INNER_PASSES = 20
+
+
+def solve(problem: Problem, tol: float, max_iter: int) -> Solution:
+    """An iteration is a pass over all the constraints, then passes over those that moved."""
+    rows, (left, right) = problem.rows, problem.item_kernels()
+    count = problem.listed.count
+    a, state = np.zeros(count), np.zeros(left.shape)
+    fixed = (rows.indptr, rows.indices, rows.data, left, right / (2 * problem.lam))
+    rng = np.random.default_rng(0)  # a fixed order converges far more slowly
+    for iteration in range(1, max_iter + 1):
+        before = a.copy()
+        _ascend(rng.permutation(count), a, state, problem.ceiling, problem.ridge, *fixed)
+        moved = np.flatnonzero(a != before)
+        for _ in range(min(count // max(len(moved), 1), MAX_INNER_PASSES)):
+            _ascend(rng.permutation(moved), a, state, problem.ceiling, problem.ridge, *fixed)
+        solution = problem.certify(a, iteration)
+        if solution.gap <= tol:
+            break
+    return solution
+
+
+@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+def _ascend(
+    visits: Ints,
+    a: Floats,
+    state: Floats,
+    ceiling: Floats,
+    ridge: Floats,
+    starts: Ints,
+    entries: Ints,
+    weights: Floats,
+    left: Floats,
+    right: Floats,
+) -> None:
+    size = len(left)
+    for row in visits:
+        terms = range(starts[row], starts[row + 1])
+        slope, curvature = 1 - ridge[row] * a[row], ridge[row]
+        for term in terms:
+            i, j = divmod(entries[term], size)
+            value = 0.0
+            for item in range(size):
+                value += left[i, item] * state[j, item]
+            slope -= weights[term] * value
+        if (slope <= 0 and a[row] == 0) or (slope >= 0 and a[row] == ceiling[row]):
+            continue
+        for term in terms:
+            i, j = divmod(entries[term], size)
+            for other in terms:
+                k, l = divmod(entries[other], size)
+                curvature += weights[term] * weights[other] * left[i, k] * right[j, l]
+        # Duplicate items can make a constraint that no function moves: it has no curvature.
+        moved = min(max(a[row] + slope / max(curvature, 1e-30), 0.0), ceiling[row])
+        step, a[row] = moved - a[row], moved
+        for term in terms:
+            i, j = divmod(entries[term], size)
+            for item in range(size):
+                state[item, i] += step * weights[term] * right[j, item]
