@@ -2,6 +2,8 @@
 
 from ordembed.comparisons import Comparisons
 from ordembed.embedding.gnmds import GNMDS
+from ordembed.embedding.ordinal import OrdinalEmbedding
+from ordembed.queries.collect import collect
 from ordembed.theory import count_cells, query_lower_bound
 
 __version__ = "0.1.0"
@@ -9,6 +11,8 @@ __version__ = "0.1.0"
 __all__ = [
     "GNMDS",
     "Comparisons",
+    "OrdinalEmbedding",
+    "collect",
     "count_cells",
     "query_lower_bound",
 ]

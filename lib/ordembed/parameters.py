@@ -105,15 +105,19 @@ def checked(
                 f"Its parameters are {', '.join(parameters)}."
             )
     values = {name: parameters[name].convert(value) for name, value in given.items()}
-    check_minimums(values, {"seed": 0, "jobs": 0})
+    check_ranges(values, {"seed": 0, "jobs": 0}, {})
     return values
 
 
-def check_minimums(values: Mapping[str, Any], minimums: Mapping[str, float]) -> None:
-    for name, minimum in minimums.items():
-        value = values.get(name, minimum)
-        if any(entry < minimum for entry in (value if isinstance(value, list) else [value])):
-            raise ParameterError(f"{name} must be at least {minimum}, not {value}")
+def check_ranges(
+    values: Mapping[str, Any], minimum: Mapping[str, float], maximum: Mapping[str, float]
+) -> None:
+    for name, value in values.items():
+        for entry in value if isinstance(value, list) else [value]:
+            if name in minimum and entry < minimum[name]:
+                raise ParameterError(f"{name} must be at least {minimum[name]}, not {value}")
+            if name in maximum and entry > maximum[name]:
+                raise ParameterError(f"{name} must be at most {maximum[name]}, not {value}")
 
 
 def suggestion(word: str, options: list[str]) -> str:

@@ -52,6 +52,7 @@ def use_style() -> None:
     style: dict[Any, Any] = {
         "figure.constrained_layout.use": True,
         "savefig.dpi": 150,
+        "savefig.bbox": "tight",
         "font.size": 10,
         "axes.titlesize": 11,
         "axes.spines.top": False,
@@ -139,9 +140,14 @@ def draw_map(
     ax.set(xlabel=axis_labels[0], ylabel=axis_labels[1])
     ax.margins(0.12)
     if names is not None:
-        draw_names(ax, points, names, fontsize=fontsize)
+        draw_names(
+            ax, points if truth is None else np.vstack([points, truth]), names, fontsize=fontsize
+        )
 
 
 def draw_names(ax: Axes, points: Floats, names: Sequence[Any], *, fontsize: float = 8) -> None:
-    """Write names beside their points, as plain text, clear of each other; at most MAX_LABELS."""
+    """Write names beside their points, as plain text, clear of each other; at most MAX_LABELS.
+
+    Points beyond the last name are only kept clear.
+    """
     ax.add_artist(Names(points[:, :2], [str(name) for name in names], fontsize))

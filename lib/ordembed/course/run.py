@@ -19,7 +19,7 @@ from ordembed.course import manifest
 from ordembed.course.display import as_png, say, show_png
 from ordembed.experiments import sweep
 from ordembed.files import atomic, write_text
-from ordembed.parameters import ParameterError, check_minimums, checked, declared
+from ordembed.parameters import ParameterError, check_ranges, checked, declared
 
 NO_METADATA = {
     "png": {"Software": None},
@@ -35,11 +35,12 @@ def start(
     *,
     quick: Mapping[str, Any] | None = None,
     minimum: Mapping[str, float] | None = None,
+    maximum: Mapping[str, float] | None = None,
 ) -> "Run":
     """Check the parameters cell, convert its values in ``namespace``, and begin the run.
 
     ``quick`` holds the smaller sizes of a quick run; a value that the user passed wins over them.
-    ``minimum`` holds the least value of a number, or of each number in a list.
+    ``minimum`` and ``maximum`` bound a number, or each number in a list.
     """
     cell, injected = _parameter_cells(namespace.get("In", []))
     parameters = declared(cell)
@@ -51,7 +52,7 @@ def start(
     }
     if values["quick"]:
         values |= {name: size for name, size in (quick or {}).items() if name not in injected}
-    check_minimums(values, minimum or {})
+    check_ranges(values, minimum or {}, maximum or {})
     namespace.update(values)
 
     settings = results.Settings.from_environment()

@@ -139,6 +139,9 @@ def solve_gram(data: Comparisons, lam: float, hard: bool, solver: str) -> tuple[
         warnings.filterwarnings("ignore", "Solution may be inaccurate")  # fit says so itself
         try:
             problem.solve(solver=solver)
+            if solver == "CLARABEL" and problem.status == "optimal_inaccurate":
+                # Degenerate optima stall it just short of eight digits; six are plenty.
+                problem.solve(solver=solver, tol_gap_abs=1e-6, tol_gap_rel=1e-6, tol_feas=1e-6)
         except cp.SolverError as error:
             raise ValueError(f"{error} OrdinalEmbedding needs no such solver.") from None
     if gram.value is None:

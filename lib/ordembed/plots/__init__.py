@@ -1,0 +1,1 @@
+"""Pictures that are too long for a notebook cell, one module a subject."""

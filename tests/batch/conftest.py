@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+PARAMETERS = """\
+sizes: list[int] = [3, 4]
+trials: int = 3
+pause: float = 0.0
+seed: int = 0
+quick: bool = False
+out: str = ""
+jobs: int = 0"""
+
+BODY = """\
+def trial(seed, n, pause):
+    import os, time, numpy
+    time.sleep(pause)
+    if log := os.environ.get("DEMO_LOG"):
+        with open(log, "a") as file:
+            print(os.getpid(), file=file)
+    return {"x": numpy.random.default_rng(seed).random() + float(os.environ.get("DEMO_SHIFT", 0))}
+
+table = run.table("values", run.sweep(trial, {"n": sizes}, trials=trials, fixed={"pause": pause}))
+"""
+
+ENDING = """\
+if os.environ.get("DEMO_FAIL") == run.notebook:
+    1 / 0
+if os.environ.get("DEMO_DIE"):
+    os._exit(1)
+ours = None if os.environ.get("DEMO_NO_DATA") else table.x.max()
+run.claim("demo-" + run.notebook, "Demo", "Small.", paper=at_most(1), ours=ours)
+run.finish()
+"""
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """Write a small notebook that is built like the real ones, and return its path."""
+
+    def write(name="demo"):
+        cells = [
+            new_markdown_cell("# Does it run?"),
+            new_code_cell("import os\nfrom ordembed.course import at_most, start"),
+            new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
+            new_code_cell(f"run = start({name!r}, globals(), quick={{'trials': 1}})"),
+            new_code_cell(BODY),
+            new_code_cell(ENDING),
+        ]
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        path = tmp_path / f"{name}.ipynb"
+        nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Start `python -m MODULE ARGUMENTS` in the test's folder, in a process group of its own."""
+    started = []
+
+    def start(module, *arguments, **environment):
+        process = subprocess.Popen(
+            [sys.executable, "-m", module, *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, 9)
+            process.wait()
+
+
+@pytest.fixture
+def ordembed(launch):
+    """Run the command to its end; return its exit status and all that it printed."""
+
+    def run(*arguments, **environment):
+        process = launch("ordembed", *arguments, **environment)
+        output = process.communicate(timeout=600)[0]
+        assert "Traceback" not in output, output
+        return process.returncode, output
+
+    return run

@@ -1,0 +1,78 @@
+"""However the trials are run, and whatever dies on the way, the tables are the same bytes."""
+
+import json
+import os
+import signal
+import time
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.slow
+SLOW_TRIALS = ["-p", "trials", 8, "-p", "pause", 0.4]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def tables(folder):
+    return {path.name: path.read_bytes() for path in (folder / "figures").glob("*.csv")}
+
+
+def reused(folder):
+    return json.loads((folder / "figures/manifests/demo.json").read_text())["sweeps"][0]["reused"]
+
+
+@pytest.fixture
+def reference(demo, ordembed, tmp_path):
+    assert ordembed("reproduce", demo(), "-p", "trials", 8, "--jobs", 1, "--out", "one")[0] == 0
+    return tables(tmp_path / "one")
+
+
+def test_a_killed_run_resumes(demo, launch, ordembed, reference, tmp_path):
+    arguments = ["reproduce", demo(), *SLOW_TRIALS, "--jobs", 2, "--out", "o"]
+    process = launch("ordembed", *arguments)
+    wait_for(lambda: len(list(tmp_path.glob("o/.trials/*/[!.]*.json"))) >= 3)
+    parent = psutil.Process(process.pid)
+    for victim in [parent, *parent.children(recursive=True)]:
+        victim.kill()
+    assert not (tmp_path / "o" / "figures").exists()
+    assert ordembed(*arguments)[0] == 0
+    assert 3 <= reused(tmp_path / "o") < 16 and tables(tmp_path / "o") == reference
+
+
+def test_a_dead_kernel_loses_no_trial(demo, ordembed, reference, tmp_path):
+    arguments = ["reproduce", demo(), "-p", "trials", 8, "--jobs", 1, "--out", "o"]
+    status, output = ordembed(*arguments, DEMO_DIE="1")
+    assert status == 1 and "cell 6" in output and "kernel died" in output
+    assert ordembed(*arguments)[0] == 0
+    assert reused(tmp_path / "o") == 16 and tables(tmp_path / "o") == reference
+    assert ordembed(*arguments, "--fresh")[0] == 0 and reused(tmp_path / "o") == 0
+
+
+def test_dask_survives_a_killed_worker(demo, launch, reference, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    log = tmp_path / "pids"
+    log.touch()
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    launch("distributed.cli.dask_scheduler", *local, "--port", 0, "--scheduler-file", "s.json")
+    wait_for(lambda: (tmp_path / "s.json").exists() and (tmp_path / "s.json").stat().st_size)
+    address = json.loads((tmp_path / "s.json").read_text())["address"]
+    worker = ["distributed.cli.dask_worker", address, *local, "--nthreads", 1, "--no-nanny"]
+    workers = [launch(*worker, DEMO_LOG=str(log)) for _ in range(2)]
+    with distributed.Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+
+    run = launch(
+        "ordembed", "reproduce", demo(), *SLOW_TRIALS, "--scheduler", address, "--out", "o"
+    )
+    wait_for(lambda: set(log.read_text().split()) == {str(w.pid) for w in workers})
+    assert len(log.read_text().split()) < 16
+    os.kill(workers[0].pid, signal.SIGKILL)
+    output = run.communicate(timeout=300)[0]
+    assert run.returncode == 0, output
+    assert tables(tmp_path / "o") == reference

@@ -1,0 +1,136 @@
+import json
+import sys
+
+import pandas as pd
+import pytest
+
+from ordembed.cli import main
+
+slow = pytest.mark.slow
+
+
+def files(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_list_shows_questions_and_parameters(capsys):
+    assert main(["list"]) == main(["list", "bounds"]) == 0
+    printed = capsys.readouterr().out
+    assert "03_city_recovery" in printed and "k_max: int = 2000" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["bonds"], "Did you mean '02_bounds'"),
+        (["2", "-p", "kmax", "9"], "Did you mean 'k_max'"),
+        (["-p", "sead", "9"], "Did you mean 'seed'"),
+        (["2", "-p", "k_max", "many"], "k_max must be a whole number"),
+        (["2", "-p", "seed", "-1"], "at least 0"),
+        (["2", "--jobs", "0"], "--jobs"),
+        (["2", "-p", "out", "x"], "use --out"),
+    ],
+)
+def test_mistakes_fail_before_any_work(tmp_path, capsys, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    assert main(["reproduce", *arguments]) == 2
+    assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("lesser", [["--quick"], ["-p", "quick", "true"], ["-p", "seed", "1"]])
+def test_lesser_runs_never_touch_the_committed_figures(root, capsys, lesser):
+    assert main(["reproduce", "2", "--out", str(root), *lesser]) == 2
+    assert "committed figures" in capsys.readouterr().err
+
+
+@slow
+def test_a_failure_is_named_keeps_earlier_results_and_stops_nothing(demo, ordembed, tmp_path):
+    arguments = ["reproduce", demo("first"), demo("second"), "--out", "o", "--jobs", 1]
+    assert ordembed(*arguments)[0] == 0
+    before = files(tmp_path / "o" / "figures")
+    status, output = ordembed(*arguments, "-p", "seed", 1, DEMO_FAIL="first")
+    assert status == 1 and "first failed in cell 6" in output and "ZeroDivisionError" in output
+    after = files(tmp_path / "o" / "figures")
+    assert {path.name for path in before if before[path] != after[path]} >= {"second-values.csv"}
+    assert all(before[path] == after[path] for path in before if "first" in path.name)
+    claims = pd.read_csv(tmp_path / "o" / "figures" / "claims.csv")
+    assert claims.notebook.tolist() == ["first", "second"]
+    status, output = ordembed(*arguments, "--quick")
+    assert status == 2 and "holds a full run" in output
+
+
+@slow
+def test_a_run_without_its_data_leaves_the_full_result_alone(demo, ordembed, tmp_path):
+    arguments = ["reproduce", demo(), "--out", "o", "--jobs", 1]
+    ordembed(*arguments)
+    before = files(tmp_path / "o" / "figures"), files(tmp_path / "o" / "notebooks")
+    status, output = ordembed(*arguments, DEMO_NO_DATA="1")
+    assert status == 0 and "ordembed fetch" in output
+    assert (files(tmp_path / "o" / "figures"), files(tmp_path / "o" / "notebooks")) == before
+    assert "not run" in (tmp_path / "o/results/stand-in/figures/claims.csv").read_text()
+
+
+@slow
+def test_another_python3_kernel_is_ignored(demo, ordembed, tmp_path):
+    spec = tmp_path / "jupyter" / "kernels" / "python3" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": ["false"], "display_name": "x", "language": "python"}))
+    status, _ = ordembed("reproduce", demo(), "--quick", JUPYTER_PATH=str(tmp_path / "jupyter"))
+    assert status == 0
+    record = json.loads((tmp_path / "results/quick/figures/manifests/demo.json").read_text())
+    assert record["python"] == sys.version.split()[0] and record["parameters"]["trials"] == 1
+    assert len(record["sweeps"][0]["seeds"]) == 2 and "eurodist.csv" in record["data"]
+
+
+@slow
+def test_plain_papermill_converts_and_checks_parameters(demo, launch, tmp_path):
+    def papermill(*arguments):
+        process = launch("papermill", demo(), "done.ipynb", "-p", "jobs", 1, *arguments)
+        return process.communicate(timeout=300)[0], process.returncode
+
+    assert papermill("-p", "sizes", "[5,6]", "-p", "quick", "false", "-p", "out", "o")[1] == 0
+    assert pd.read_csv(tmp_path / "o/figures/demo-values.csv").n.tolist() == [5, 5, 5, 6, 6, 6]
+    output, status = papermill("-p", "trails", 2)
+    assert status != 0 and "Did you mean 'trials'" in output
+
+
+@slow
+def test_a_grid_gathers_one_tidy_table(demo, ordembed, tmp_path):
+    demo()
+    (tmp_path / "g.yml").write_text(
+        "notebook: demo.ipynb\nparameters: {trials: 2}\n"
+        "grid:\n  seed: [0, 1]\n  sizes: [[3], [3, 4]]"
+    )
+    assert ordembed("grid", "g.yml", "--out", "o", "--jobs", 1)[0] == 0
+    stacked = pd.read_csv(tmp_path / "o/tables/demo-values.csv")
+    assert stacked.groupby(["param_seed", "param_sizes"]).size().tolist() == [4, 2, 4, 2]
+    assert stacked.x.nunique() == 8
+    tidy = pd.read_csv(tmp_path / "o/results.csv")
+    assert tidy[tidy.variable == "x"].value.astype(float).tolist() == stacked.x.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs `notebook"),
+        ("notebook: [", "not YAML"),
+        ("notebook: bounds\ngird: {}", "unknown key 'gird'"),
+        ("notebook: bounds\ngrid: {n: 5}", "must be a list"),
+        ("notebook: bounds\ngrid: {n: [5, x]}", "n must be a whole number"),
+    ],
+)
+def test_a_bad_grid_fails_before_any_work(tmp_path, capsys, text, message):
+    (tmp_path / "g.yml").write_text(text)
+    assert main(["grid", str(tmp_path / "g.yml"), "--out", str(tmp_path / "o")]) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "o").exists()
+
+
+@slow
+def test_verify_names_what_differs(demo, ordembed):
+    ordembed("reproduce", demo(), "--out", "o", "--jobs", 1)
+    arguments = ["verify", demo(), "--against", "o", "--jobs", 1]
+    status, output = ordembed(*arguments, DEMO_SHIFT="0.00001")
+    assert status == 0 and "2 within tolerance" in output
+    status, output = ordembed(*arguments, DEMO_SHIFT="1")
+    assert status == 1 and "demo-values.csv: x differs in 6 of 6 rows" in output
+    assert "'not reproduced', saved 'reproduced'" in output
