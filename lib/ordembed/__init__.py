@@ -1,9 +1,11 @@
 """Ordinal embedding: maps and dissimilarities from answers like "a is closer to b than to c"."""
 
 from ordembed.comparisons import Comparisons
+from ordembed.dissimilarity import DRankingVM, FeatureEmbedding, Hyperkernel
 from ordembed.embedding.gnmds import GNMDS
 from ordembed.embedding.ordinal import OrdinalEmbedding
 from ordembed.queries.collect import collect
+from ordembed.readers import read_comparisons
 from ordembed.theory import count_cells, query_lower_bound
 
 __version__ = "0.1.0"
@@ -11,8 +13,12 @@ __version__ = "0.1.0"
 __all__ = [
     "GNMDS",
     "Comparisons",
+    "DRankingVM",
+    "FeatureEmbedding",
+    "Hyperkernel",
     "OrdinalEmbedding",
     "collect",
     "count_cells",
     "query_lower_bound",
+    "read_comparisons",
 ]

@@ -8,7 +8,7 @@ from typing import Any
 
 import joblib
 
-from ordembed import __version__, datasets, results, runner
+from ordembed import __version__, datasets, embed_command, results, runner
 from ordembed.batch import documents, grid, verify
 from ordembed.checks import check_integer, check_number
 from ordembed.experiments.sweep import connect
@@ -70,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     add("fetch", _fetch).add_argument(
         "datasets", nargs="*", metavar="DATASET", help="usps, umist, eggs, materials (default: all)"
     )
+    embed_command.add_arguments(add("embed", embed_command.run))
     return parser
 
 

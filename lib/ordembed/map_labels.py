@@ -5,6 +5,7 @@ before the layout is settled. This takes the first free spot at drawing time, so
 """
 
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -44,6 +45,8 @@ class Names(Artist):
             text = Text(0, 0, name, size=self.fontsize, parse_math=False, ha="left", va="bottom")
             text.set_figure(ax.figure)
             size = np.array(text.get_window_extent(renderer).size)
+            # A browser may draw letters that our font lacks, and wider than our stand-in boxes.
+            size[0] = max(size[0], em * sum(east_asian_width(letter) in "WF" for letter in name))
             box = self.boxes[at] = _free_box(spots[at], size, em, taken, ax.bbox.extents)
             taken = np.vstack([taken, box])
             edge = np.clip(spots[at], box[:2], box[2:])

@@ -1,5 +1,6 @@
 """One look for every figure: a colour for each method, and maps with readable names."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -48,11 +50,23 @@ METHODS = {
 COLOURS = {name: colour for name, (colour, _) in METHODS.items()}
 
 
+FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+)
+"""For users' labels in scripts that matplotlib's own font lacks, where one is installed."""
+
+
 def use_style() -> None:
+    installed = font_manager.get_font_names()
     style: dict[Any, Any] = {
         "figure.constrained_layout.use": True,
         "savefig.dpi": 150,
         "savefig.bbox": "tight",
+        "font.family": ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)],
         "font.size": 10,
         "axes.titlesize": 11,
         "axes.spines.top": False,
@@ -64,6 +78,8 @@ def use_style() -> None:
         "pdf.fonttype": 42,
     }
     mpl.rcParams.update(style)
+    # The picture shows a box for such a letter, which says as much as a warning for each one.
+    warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
 
 
 def panels(

@@ -109,7 +109,8 @@ def _run_one(task: Task, settings: results.Settings, solutions: bool) -> str:
             execute(task.notebook, task.parameters, settings, solutions=solutions)
         except NotebookFailed as error:
             kept = publish.keep_failure(staged, folder, name)
-            error.args = (f"{error}\n    Earlier results are kept. The failed run is {kept}",)
+            details = f" The traceback is in {kept}" if kept else ""
+            error.args = (f"{error}\n    Earlier results are kept.{details}",)
             raise
         report = f"{name} ({time.perf_counter() - start:.0f} s)"
         if publish.is_reduced(staged, folder, name):

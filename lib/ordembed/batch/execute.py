@@ -57,7 +57,7 @@ def execute(
 ) -> None:
     """Run the notebook in the current directory; all it saves lands in ``settings.staging``.
 
-    The executed notebook is saved there too, as ``notebooks/NAME.ipynb``, even if it fails.
+    The executed notebook is saved there too, as ``notebooks/NAME.ipynb``, also after an error.
     """
     document = notebook.read()
     document.cells = [
@@ -74,6 +74,7 @@ def execute(
     for name in ("papermill", "blib2to3"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     environment = settings.as_environment() | ONE_THREAD | INLINE_PLOTS
+    started: list[str] = []
     try:
         papermill.execute_notebook(
             os.fspath(source),
@@ -85,13 +86,14 @@ def execute(
             request_save_on_cell_execute=False,
             autosave_cell_every=0,
             start_timeout=300,
+            on_cell_execute=lambda cell, cell_index: started.append(cell.source),
         )
     except papermill.PapermillExecutionError as error:
         cause = re.sub(r"^ParameterError: ", "", f"{error.ename}: {error.evalue}")
         raise NotebookFailed(notebook.name, error.exec_count, error.source, cause) from None
     except DeadKernelError:
-        cells = [c for c in nbformat.read(executed, 4).cells if c.cell_type == "code"]
-        started = [cell for cell in cells if cell.metadata.papermill.get("start_time")]
         cause = "its kernel died (out of memory?); finished trials are kept for a rerun"
-        raise NotebookFailed(notebook.name, len(started), started[-1].source, cause) from None
+        raise NotebookFailed(notebook.name, len(started), started[-1], cause) from None
+    except RuntimeError as error:
+        raise NotebookFailed(notebook.name, 1, "starting the kernel", str(error)) from None
     documents.save_clean(nbformat.read(executed, 4), executed)

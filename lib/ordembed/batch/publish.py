@@ -1,7 +1,6 @@
 """Move a finished run from its staging folder to where its results belong."""
 
 import os
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -64,11 +63,14 @@ def publish(staged: Path, folder: Path, notebook: str) -> None:
     (folder / "results" / "failed" / f"{notebook}.ipynb").unlink(missing_ok=True)
 
 
-def keep_failure(staged: Path, folder: Path, notebook: str) -> Path:
-    """Keep a failed notebook for its traceback, away from the good results."""
-    kept = folder / "results" / "failed" / f"{notebook}.ipynb"
+def keep_failure(staged: Path, folder: Path, notebook: str) -> Path | None:
+    """Keep a failed notebook, if it got saved, for its traceback; away from the good results."""
+    executed = staged / "notebooks" / f"{notebook}.ipynb"
+    if not executed.exists():
+        return None
+    kept = folder / "results" / "failed" / executed.name
     kept.parent.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.move(staged / "notebooks" / kept.name, kept))
+    return executed.replace(kept)
 
 
 def gather_claims(folder: Path) -> None:

@@ -1,7 +1,6 @@
 """One new point among fixed ones: its cells, its questions, and the cost of fixing points early."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,18 +32,32 @@ def question_states(points: Floats, hidden: Floats, seed: int) -> pd.DataFrame:
     pairs = list(combinations(arrangement.ranking_from(hidden, points), 2))
     pairs = [pairs[at] for at in np.random.default_rng(seed).permutation(len(pairs))]
     asked: list[arrangement.Pair] = []
-    rows: list[dict[str, Any]] = []
-    ambiguous = pairs
+    stages = []
     while True:
-        ambiguous = [pair for pair in ambiguous if arrangement.is_ambiguous(points, pair, asked)]
-        for pair in pairs:
-            state = "asked" if pair in asked else "ambiguous" if pair in ambiguous else "implied"
-            rows.append(
-                {"answers": len(asked), "nearer": pair[0], "farther": pair[1], "state": state}
-            )
-        if not ambiguous:
-            return pd.DataFrame(rows)
-        asked.append(ambiguous[0])
+        states = _states(points, pairs, asked)
+        stages.append(states.assign(answers=len(asked)))
+        if not (states.state == "ambiguous").any():
+            return pd.concat(stages)
+        asked.append(pairs[np.argmax(states.state == "ambiguous")])
+
+
+def wall_states(points: Floats, hidden: Floats) -> pd.DataFrame:
+    """The state of each pair after asking only the walls of a cell, or all but one wall."""
+    ranking = arrangement.ranking_from(hidden, points)
+    pairs, walls = list(combinations(ranking, 2)), arrangement.walls(points, ranking)
+    cases = {"only the walls": walls, "all but one wall": [p for p in pairs if p != walls[0]]}
+    return pd.concat(_states(points, pairs, asked).assign(case=c) for c, asked in cases.items())
+
+
+def _states(
+    points: Floats, pairs: list[arrangement.Pair], asked: list[arrangement.Pair]
+) -> pd.DataFrame:
+    def state(pair: arrangement.Pair) -> str:
+        if pair in asked:
+            return "asked"
+        return "ambiguous" if arrangement.is_ambiguous(points, pair, asked) else "implied"
+
+    return pd.DataFrame([(*p, state(p)) for p in pairs], columns=["nearer", "farther", "state"])
 
 
 def broken_answers(truth: Floats, fixed: Floats, places: Floats) -> Ints:
