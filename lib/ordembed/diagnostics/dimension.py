@@ -26,7 +26,7 @@ class DimensionChoice:
     table: pd.DataFrame
     """A row a ``dimension``: held-out ``accuracy`` and ``log_loss``, each with its ``_se``."""
     correct: Floats = field(repr=False)
-    """(m,) 1 where the map of dimension ``best``, fitted without the row's group, agrees with it."""
+    """(m,) 1 where the map of dimension ``best``, fitted without the row, agrees with it."""
     probability: Floats = field(repr=False)
     """(m,) the chance that the same map gave the row's answer."""
 

@@ -11,9 +11,11 @@ from ordembed.embedding.objective import Answers, Descent, Objective
 from ordembed.embedding.start import principal_axes, radius, spectral_start, standardised
 from ordembed.metrics import distance_gaps
 
-ALPHA, TOL, MAX_ITER = 0.25, 1e-4, 1000
+ALPHA, TOL, MAX_ITER = 0.5, 1e-4, 1000
 FIRST_LAPSE = 0.02
 FIRST_SIZE = 3.0
+THIN = 0.35
+"""A map is thin if its last axis is narrower than this share of its first."""
 SAME_MAP = 0.95
 """Two starts agree if they order this share of random pairs of distances alike."""
 
@@ -50,7 +52,8 @@ def fit_embedding(
     descents = []
     for attempt in range(n_init):
         if attempt or init is None:
-            points, lapse = _cold_start(answers, n_components, alpha, rng, spectral=not attempt)
+            points = _cold_start(answers, n_components, alpha, rng, spectral=not attempt)
+            lapse = FIRST_LAPSE
         elif isinstance(init, Fit):
             points, lapse = init.embedding * init.noise.scale, init.noise.lapse
         else:
@@ -75,23 +78,31 @@ def fit_embedding(
 
 def _affordable_starts(answers: Answers, dimension: int) -> int:
     """Local minima trouble small data most, and there more starts cost little."""
-    return 4 if len(answers.rows) * dimension <= 100_000 else 1
+    work = len(answers.rows) * dimension
+    return 10 if work <= 20_000 else 4 if work <= 100_000 else 1
 
 
 def _cold_start(
     answers: Answers, dimension: int, alpha: float, rng: np.random.Generator, *, spectral: bool
-) -> tuple[Floats, float]:
+) -> Floats:
     """A rough fit with a spare dimension, where points can pass each other, then flattened."""
-    roomy = dimension + 1
-    if spectral:
-        points = spectral_start(answers, roomy, rng)
-    else:
-        points = standardised(rng.standard_normal((answers.n_items, roomy)))
-    objective = Objective(answers, roomy, "logistic", alpha, free_lapse=False)
-    rough = objective.descend(
-        FIRST_SIZE * points, FIRST_LAPSE, tol=1e-2, max_iter=10 if spectral else 40
-    )
-    return principal_axes(rough.points)[:, :dimension], FIRST_LAPSE
+
+    def relaxed(points: Floats, tol: float, max_iter: int) -> Floats:
+        objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)
+        descent = objective.descend(points, FIRST_LAPSE, tol=tol, max_iter=max_iter)
+        return principal_axes(descent.points)
+
+    if not spectral:
+        points = standardised(rng.standard_normal((answers.n_items, dimension + 1)))
+        return relaxed(FIRST_SIZE * points, 1e-2, 40)[:, :dimension]
+    points = relaxed(FIRST_SIZE * spectral_start(answers, dimension + 1, rng), 1e-2, 10)
+    widths = points.std(axis=0)
+    if widths[dimension - 1] < THIN * widths[0]:
+        # Each point soon knows how far it lies from the long axis, but not on which side.
+        # Agreeing on that takes more room and more time.
+        more_room = widths[-1] * rng.standard_normal(len(points))
+        points = relaxed(np.column_stack([points, more_room]), 1e-5, 300)
+    return points[:, :dimension]
 
 
 def _calibrate(answers: Answers, points: Floats, alpha: float) -> Descent:

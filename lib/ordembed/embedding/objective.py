@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numba
 import numpy as np
+from scipy.linalg.lapack import dsyev
 
 from ordembed.arrays import Bools, Floats, Ints
 from ordembed.comparisons import Comparisons
@@ -97,7 +98,7 @@ class Objective:
         self.answers, self.dimension, self.loss = answers, dimension, losses.LOSSES.index(loss)
         self.free_scale, self.free_lapse = free_scale, free_lapse and loss == "logistic"
         self.unknowns = int(np.count_nonzero(answers.exposure)) * dimension
-        self.prior = 0.0 if loss == "soe" else alpha * self.unknowns
+        self.prior = 0.0 if loss == "soe" else alpha * self.unknowns / dimension
         share = (answers.exposure + 0.05 * answers.exposure.mean()) / answers.total
         self.mobility = np.append(np.repeat(movable * dimension / share, dimension), [0.0, 0.0])
         self._points, self._forces = (padded(np.zeros((len(share), dimension))) for _ in range(2))
@@ -109,14 +110,14 @@ class Objective:
         value, by_lapse, bend, bend_size, bend_lapse = self._sums(points, lapse, BLUR)
         by_points.reshape(points.shape)[:] = self._forces[:, : self.dimension]
 
-        spread = self.unknowns * USUAL_SIZE**2 + flat @ flat
-        value += self.prior / 2 * math.log(spread / (self.unknowns * USUAL_SIZE**2))
-        by_points += self.prior / spread * flat
+        penalty, by_spread = _size_prior(points, self.unknowns / self.dimension * USUAL_SIZE**2)
+        value += self.prior * penalty
+        by_points += self.prior * by_spread.ravel()
         gradient[-2] = by_points @ flat
         by_points *= scale
         reach = self.mobility / ((bend + 0.1 * abs(value) ** 0.5 + 1e-12) * scale**2)
         if self.free_scale:
-            reach[-2] = 1 / (bend_size + abs(gradient[-2]) + self.prior + 1e-12)
+            reach[-2] = 1 / (bend_size + abs(gradient[-2]) + self.prior * self.dimension + 1e-12)
         if self.loss == losses.LOGISTIC:
             value -= LAPSES * math.log(lapse) + JUDGEMENTS * math.log1p(-lapse)
             rate = lapse * (1 - lapse)
@@ -146,6 +147,13 @@ class Objective:
         self._points[:, : self.dimension], self._forces[:] = points, 0.0
         sums = losses.evaluate(self._points, rows, weights, self.loss, shape, blur, self._forces)
         return sums.tolist()
+
+
+def _size_prior(points: Floats, unit: float) -> tuple[float, Floats]:
+    """log det(I + X'X / unit) / 2 and its gradient: Gaussian points of unknown covariance."""
+    variances, axes, _ = dsyev(points.T @ points)
+    spread = unit + np.abs(variances)
+    return float(np.log(spread / unit).sum() / 2), points @ (axes / spread @ axes.T)
 
 
 def _bounded_exp(x: float) -> float:

@@ -34,11 +34,12 @@ def place_items(known: Floats, noise: NoiseModel, data: Comparisons, alpha: floa
             points[item] = candidates[likelihood.argmax()]
     points *= noise.scale
     points[is_new] += 0.01 * rng.standard_normal(points[is_new].shape)
+    answers = Answers.of(data)
     objective = Objective(
-        Answers.of(data),
+        answers,
         known.shape[1],
         "logistic",
-        alpha,
+        alpha / np.mean(answers.exposure > 0),  # as firm on each point as it was in the fit
         movable=is_new,
         free_scale=False,
         free_lapse=False,
