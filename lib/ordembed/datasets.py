@@ -1,7 +1,6 @@
 """The data sets of the notebooks. Loaders never go online; credits are in data/README.md."""
 
-import json
-import zipfile
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,9 @@ from ordembed.arrays import Floats, Ints
 from ordembed.checks import check_choice
 from ordembed.comparisons import Comparisons
 from ordembed.downloads import MissingDataError, checksums, download_path, fetch, is_available
+from ordembed.errors import DataWarning
 from ordembed.metrics import distance_matrix
+from ordembed.readers import read_comparisons
 
 __all__ = [
     "MissingDataError",
@@ -124,20 +125,14 @@ def load_eggs() -> Eggs:
     Groups are participants. ``info`` has ``participant`` and ``strategy``, the method that chose
     the query; ``"Test"`` marks the study's held-out rows.
     """
-    with zipfile.ZipFile(download_path("next-fig3.json.zip")) as archive:
-        people = json.loads(archive.read("next-fig3.json"))["participant_responses"]
-    answers = [
-        (f"p{number:03}", answer)
-        for number, asked in enumerate(people.values(), 1)
-        for answer in asked
-        if "q" in answer
-    ]
-    info = pd.DataFrame(
-        [(code, answer["alg_label"]) for code, answer in answers],
-        columns=["participant", "strategy"],
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*unanswered", DataWarning)
+        read = _read_numbered("next-fig3.json.zip", len(_EGG_SHAPES))
+    info = pd.DataFrame(read.info)[["participant", "strategy"]]
+    codes = [f"p{number + 1:03}" for number in pd.factorize(info["participant"])[0]]
+    comparisons = Comparisons(
+        read.quadruplets, range(read.n_items), groups=codes, info=info.assign(participant=codes)
     )
-    rows = np.array([answer["q"] for _, answer in answers])[:, [2, 0, 1]]
-    comparisons = Comparisons.from_triplets(rows, groups=info["participant"], info=info)
     return Eggs(comparisons, np.array(_EGG_SHAPES, dtype=float))
 
 
@@ -151,13 +146,15 @@ def load_materials() -> Materials:
 
 
 def _votes(filename: str) -> Comparisons:
-    stored = json.loads(download_path(filename).read_bytes())
-    questions, votes = np.array(stored["answers"]), np.array(stored["agreement"])
-    both_ways = questions[:, [0, 1, 2, 0, 2, 1]].reshape(-1, 3)
-    return Comparisons.from_triplets(
-        both_ways,
-        range(100),
-        weights=votes.ravel(),
-        groups=np.repeat(np.arange(len(questions)), 2),
-        info=pd.DataFrame({"majority": (votes > votes[:, ::-1]).ravel()}),
-    )[votes.ravel() > 0]
+    read = _read_numbered(filename, 100)
+    question = pd.factorize(read.groups)[0]
+    majority = 2 * read.weights > np.bincount(question, read.weights)[question]
+    info = pd.DataFrame({"majority": majority})
+    return Comparisons(
+        read.quadruplets, range(read.n_items), weights=read.weights, groups=question, info=info
+    )
+
+
+def _read_numbered(filename: str, n_items: int) -> Comparisons:
+    """A file whose labels are the numbers from 0, with its items in that order."""
+    return read_comparisons(download_path(filename)).reindex(map(str, range(n_items)))

@@ -45,7 +45,7 @@ class FeatureLearner(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _read(self, X: Any, y: Any, *, symmetric: bool) -> tuple[Floats, Order]:
+    def _read(self, X: Any, y: Any, hyperkernel: Hyperkernel, margin: str) -> tuple[Floats, Order]:
         """Check everything that can be checked before the work starts."""
         for name, value in {"sigma": self.sigma, "lam": self.lam}.items():
             if value is not None:
@@ -54,9 +54,11 @@ class FeatureLearner(BaseEstimator):
         check_integer("max_rank", self.max_rank, 1)
         features = check_features(X)
         check_size(len(features), y)
-        order = check_order(X, y, symmetric=symmetric)
-        if isinstance(order, Listed):
-            order = implied_ranking(order) or order
+        order = check_order(X, y, symmetric=hyperkernel.is_symmetric)
+        ranking = implied_ranking(order) if isinstance(order, Listed) else None
+        # The other margins take a ranking to mean its neighbours, which must not replace more.
+        if ranking and (margin == "squared" or ranking.neighbours == order.count):
+            order = ranking
         return features, order
 
     def _pose(
@@ -103,7 +105,7 @@ class FeatureLearner(BaseEstimator):
         """Record a fit only once it has succeeded, so that a failure leaves the last one whole."""
         validate_data(self, X, skip_check_array=True)
         self._space, self._scaler = space, scaler
-        vars(self).update(chosen)
+        self.__dict__.update(chosen)
 
     def _scaled(self, X: Any, name: str) -> Floats:
         check_is_fitted(self)

@@ -25,7 +25,7 @@ KERNELS: dict[str, Kernel] = {
 FIRST, SECOND, BLANK = 0, 1, 2
 """What fills a side of a tensor product: x, x', or a unit vector orthogonal to every item."""
 
-TERMS = {
+TERMS: dict[str, list[tuple[int, int, float]]] = {
     "metric": [(FIRST, FIRST, 1), (SECOND, SECOND, 1), (FIRST, SECOND, -1), (SECOND, FIRST, -1)],
     "symmetric": [(FIRST, SECOND, 0.5), (SECOND, FIRST, 0.5)],
     "product": [(FIRST, SECOND, 1)],

@@ -72,10 +72,10 @@ class DRankingVM(FeatureLearner):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """``y`` is Comparisons whose items are the rows of X, or a square matrix of dissimilarities.
+        """``y`` is Comparisons of the rows of X, or a square matrix of their dissimilarities.
 
-        Only the matrix's order counts. The squared margin fits every comparison that a ranking
-        implies; the other two fit its neighbours, as the slides do.
+        Only the matrix's order counts. The squared margin fits every comparison that a whole
+        ranking implies, in either form; the other two fit a matrix's neighbours, as the slides do.
         """
         given = self.hyperkernel
         hyperkernel = given if isinstance(given, Hyperkernel) else Hyperkernel(given)
@@ -85,7 +85,7 @@ class DRankingVM(FeatureLearner):
             check_number("tol", self.tol, high=1)
         if self.max_iter is not None:
             check_integer("max_iter", self.max_iter, 1)
-        features, order = self._read(X, y, symmetric=hyperkernel.is_symmetric)
+        features, order = self._read(X, y, hyperkernel, self.margin)
         solvers.check_limits(self.solver, self.margin, count_constraints(order, self.margin))
         if self.margin == "hard" and isinstance(order, Listed) and chain_levels(order) is None:
             raise ValueError(
@@ -105,8 +105,9 @@ class DRankingVM(FeatureLearner):
             )
         if solution.gap > tol:
             warnings.warn(
-                f"{name} stopped after {solution.iterations:,} iterations at a relative duality gap "
-                f"of {solution.gap:.2g}, short of {tol:g}; raise max_iter or lam, or change solver",
+                f"{name} stopped after {solution.iterations:,} iterations at a relative duality "
+                f"gap of {solution.gap:.2g}, short of {tol:g}; raise max_iter or lam, or try "
+                "another solver",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -118,6 +119,6 @@ class DRankingVM(FeatureLearner):
         return self
 
     def pairwise(self, A: Any, B: Any = None) -> Floats:
-        """(len(A), len(B)) learned dissimilarities; B defaults to A. Only their order has meaning."""
+        """(len(A), len(B)) learned dissimilarities; B defaults to A. Only their order counts."""
         first, second = self._scaled(A, "A"), None if B is None else self._scaled(B, "B")
         return self._space.pairwise(self._W, first, second)

@@ -21,6 +21,7 @@ from ordembed.dissimilarity.selection import rough_solution
 from ordembed.dissimilarity.solvers import lbfgs
 from ordembed.errors import ConvergenceWarning
 
+METRIC = Hyperkernel("metric")
 WINDOW = 10
 
 
@@ -68,9 +69,9 @@ class FeatureEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Featur
     def fit(self, X: Any, y: Any) -> Self:
         check_number("tol", self.tol, high=1)
         check_integer("max_iter", self.max_iter, 1)
-        features, order = self._read(X, y, symmetric=True)
+        features, order = self._read(X, y, METRIC, "squared")
         dimension = check_dimension(self.n_components, len(features))
-        problem, scaler, chosen = self._pose(features, order, Hyperkernel("metric"), "squared")
+        problem, scaler, chosen = self._pose(features, order, METRIC, "squared")
         start = _leading_axes(problem, rough_solution(problem).W, dimension)
         V, values = _refine(problem, start, self.tol, self.max_iter)
         if len(values) > self.max_iter:

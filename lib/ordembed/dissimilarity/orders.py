@@ -50,7 +50,7 @@ class Listed:
 
     def split(self, held_out: Bools) -> tuple[Listed, Listed] | None:
         """The constraints among the kept items, and those that involve a held-out one."""
-        touched = held_out[self.pairs].any(axis=1)
+        touched = held_out[self.pairs[:, 0]] | held_out[self.pairs[:, 1]]
         tested = touched[self.near] | touched[self.far]
         if tested.all() or not tested.any():
             return None
@@ -100,11 +100,11 @@ class Ranking:
         return float(loss) / self.count, gradient, active / self.count
 
     def error(self, values: Floats) -> float:
-        return wrong_order(self.levels, values)[0] / self.count
+        return wrong_order(self.levels.astype(float), values)[0] / self.count
 
     def split(self, held_out: Bools) -> tuple[Ranking, Ranking] | None:
         """The ranking among the kept items, and that of the pairs with a held-out one."""
-        touched = held_out[self.pairs].any(axis=1)
+        touched = held_out[self.pairs[:, 0]] | held_out[self.pairs[:, 1]]
         kept, tested = (Ranking.of(self.pairs[m], self.levels[m]) for m in (~touched, touched))
         return (kept, tested) if kept.count and tested.count else None
 

@@ -21,7 +21,7 @@ from ordembed.dissimilarity.solvers import lbfgs
 from ordembed.dissimilarity.space import PairSpace
 
 FOLDS = 5
-FEW_ITEMS = 40  # up to here every fold is used; above, one is enough
+FEW_ITEMS = 20  # up to here every fold is used; above, one is enough
 MAX_PAIRS = 20_000  # a larger ranking is judged on a sample of its items
 SIGMAS = ([2.0, 4.0, 8.0, 16.0], [0.5, 0.25, 0.125])  # walked outwards from 1
 DECADES = range(2, 14)  # lambda is about 10^-decade of the hyperkernel's variance
@@ -53,8 +53,8 @@ def item_folds(
     used = np.ones(n_items, dtype=bool)
     if isinstance(order, Ranking) and margin == "squared" and len(order.pairs) > MAX_PAIRS:
         sample = rng.permutation(n_items) < n_items * math.sqrt(MAX_PAIRS / len(order.pairs))
-        if halves := order.split(~sample):
-            used, order = sample, _among(halves[0], sample)
+        if parts := order.split(~sample):
+            used, order = sample, _among(parts[0], sample)
     numbers = rng.permutation(int(used.sum())) % FOLDS
     folds = []
     for kept in (numbers != fold for fold in range(FOLDS)):

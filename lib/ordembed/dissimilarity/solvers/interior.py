@@ -15,6 +15,7 @@ from ordembed.dissimilarity.problem import Problem, Solution
 from ordembed.dissimilarity.solvers.newton import NewtonSystem
 
 TO_BOUNDARY = 0.99
+CORRECTORS = 4
 PATIENCE = 12
 NEGLIGIBLE = 0.1
 """The share of the duality gap that may be owed to entries of W held at zero."""
@@ -89,5 +90,17 @@ def _advance(problem: Problem, system: NewtonSystem, point: _Point, allowed: flo
     guess = towards(-products)
     reached = point.moved(guess, min(point.room(guess), 1)).complementarity
     target = (reached / point.complementarity) ** 3 * products.mean()
-    step = towards(target - products - guess.duals * guess.slacks)
+    change = target - products - guess.duals * guess.slacks
+    step = towards(change)
+    # Gondzio's correctors: a solve is cheap beside a factorisation, so spend a few on pulling in
+    # the stragglers that keep the step short.
+    for _ in range(CORRECTORS):
+        length = point.room(step)
+        ahead = point.moved(step, min(1.5 * length + 0.1, 1))
+        landed = ahead.duals * ahead.slacks
+        change += np.maximum(np.clip(landed, target / 10, target * 10) - landed, -10 * target)
+        corrected = towards(change)
+        if point.room(corrected) < 1.01 * length:
+            break
+        step = corrected
     return point.moved(step, TO_BOUNDARY * point.room(step))

@@ -28,4 +28,4 @@ def solve(problem: Problem, tol: float, max_iter: int) -> Solution:
         except cp.SolverError:
             return problem.certify(np.zeros(count), 0)
     multipliers = np.zeros(count) if a.value is None else unit * a.value
-    return problem.certify(multipliers, dual.solver_stats.num_iters)
+    return problem.certify(multipliers, dual.solver_stats.num_iters or 0)
