@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: figures quick test lint lab site benchmarks
+.PHONY: figures quick test test-install lint lab site benchmarks
 
 # Regenerate figures/ and the notebooks' outputs, at full scale.
 figures: $(VENV)/installed
@@ -15,6 +15,10 @@ quick: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/pytest $(ARGS)
+
+# Install afresh from a wheel, a git URL and environment.yml, and run every notebook from each.
+test-install: $(VENV)/installed
+	$(BIN)/pytest -m install tests/test_install.py $(ARGS)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

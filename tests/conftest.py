@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,20 @@ def downloads(monkeypatch):
     folder = outside_data("downloads")
     monkeypatch.setenv("ORDEMBED_DATA", str(folder))
     return folder
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium that can reach only this machine's loopback and files."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on the PATH")
+    quiet = ["background-networking", "component-update", "sync", "quic"]
+    arguments = [f"--disable-{name}" for name in quiet] + ["--no-first-run"]
+    arguments.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        opened = browser.new_page(viewport={"width": 1280, "height": 1400})
+        opened.set_default_timeout(180_000)
+        yield opened
+        browser.close()
