@@ -6,14 +6,22 @@ import numpy as np
 
 from ordembed.arrays import Seed
 from ordembed.checks import check_choice, check_dimension, check_integer
+from ordembed.queries.halving import halving
+from ordembed.queries.information_gain import information_gain
 from ordembed.queries.inquiry import Ask, Inquiry, Strategy
 from ordembed.queries.interview import Collected, Interview
-from ordembed.queries.sorting import binary_sort
+from ordembed.queries.sequential import robust_sequential, sequential
+from ordembed.queries.sorting import binary_sort, landmark
 from ordembed.queries.uniform import random_order
 
 STRATEGIES: dict[str, Strategy] = {
     "random": random_order,
     "binary-sort": binary_sort,
+    "landmark": landmark,
+    "sequential": sequential,
+    "robust-sequential": robust_sequential,
+    "halving": halving,
+    "information-gain": information_gain,
 }
 
 
@@ -43,8 +51,10 @@ def collect(
         raise ValueError(f"ask must be a function of (anchor, a, b), not {type(ask).__name__}")
     if budget is not None:
         budget = check_integer("budget", budget, 0)
-    inquiry = new_inquiry(n_items, n_components, random_state)
-    interview = Interview(inquiry, find_strategy(strategy), **options)
+    chosen = find_strategy(strategy)
+    if chosen is information_gain and budget is None:
+        raise ValueError("information-gain never runs out of questions, so it needs a budget")
+    interview = Interview(new_inquiry(n_items, n_components, random_state), chosen, **options)
     answered = 0
     while interview.question is not None and answered != budget:
         interview.answer(ask(*interview.question))

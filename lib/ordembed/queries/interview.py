@@ -8,9 +8,19 @@ from typing import Any
 import numpy as np
 
 from ordembed.arrays import Floats
+from ordembed.checks import warn_if_underdetermined
 from ordembed.comparisons import TRIPLET_AS_QUADRUPLET, Comparisons
+from ordembed.embedding.exact import find_embedding
+from ordembed.embedding.fitting import fit_embedding
 from ordembed.labels import some
+from ordembed.metrics import accuracy
 from ordembed.queries.inquiry import Inquiry, Query, Strategy, Triplet, as_triplet
+
+MAX_POLISHED = 600
+"""Most coordinates that the exact solver is given, since its steps cost their cube."""
+
+NEARLY_CONSISTENT = 0.9
+"""A fit that satisfies more of the answers than this may be near one that satisfies all."""
 
 
 class Interview:
@@ -68,13 +78,19 @@ class Collected:
 
     @cached_property
     def embedding(self) -> Floats:
+        shape = self.asked.n_items, self._n_components
+        if not self.finished:
+            warn_if_underdetermined(self.asked, self._n_components)
         if self._own_map is not None:
             return self._own_map
         if len(self.asked) == 0:
-            return np.zeros((self.asked.n_items, self._n_components))
-        from ordembed.embedding.ordinal import OrdinalEmbedding
-
-        return OrdinalEmbedding(self._n_components, random_state=0).fit(self.asked).embedding_
+            return np.zeros(shape)
+        fitted = fit_embedding(self.asked, self._n_components, random_state=0).embedding
+        if fitted.size <= MAX_POLISHED and accuracy(fitted, self.asked) > NEARLY_CONSISTENT:
+            exact = find_embedding(self.asked, *shape, start=fitted, rng=0, restarts=2)
+            if exact is not None:
+                return exact
+        return fitted
 
     def __repr__(self) -> str:
         state = "finished" if self.finished else "unfinished"
