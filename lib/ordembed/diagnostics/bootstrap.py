@@ -1,5 +1,6 @@
 """A confidence region for each point, from refits to resampled answers."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,13 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from ordembed import checks
 from ordembed.arrays import Bools, Floats, Seed
 from ordembed.comparisons import Comparisons
-from ordembed.diagnostics.dimension import group_numbers
+from ordembed.diagnostics.groups import group_numbers, is_grouped, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
 from ordembed.embedding.ordinal import OrdinalEmbedding
+from ordembed.errors import DataWarning
 from ordembed.labels import Label
 from ordembed.metrics import align
-
-FEW_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,21 +73,37 @@ def bootstrap_regions(
     dimension = centres.shape[1]
     level = checks.check_number("level", level, 0, 1)
     n_resamples = checks.check_integer("n_resamples", n_resamples, dimension + 2)
+    warn_if_chained(data)
     group = group_numbers(data)
-    count = int(group.max()) + 1
+    times, weights = np.ones(group.max() + 1), data.weights
+    if not is_grouped(data) and (weights % 1 == 0).all():
+        times, weights = np.array(weights), np.ones(len(data))  # weight 2 is two answers
+    draws = int(times.sum())
+    if draws < 2:
+        raise ValueError("resampling needs at least two comparisons")
+    if draws < dimension + 3:
+        unit = "groups" if is_grouped(data) else "answers"
+        message = f"{draws} {unit} are too few to resample, so the regions are wide and unreliable"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    answered = np.bincount(data.quadruplets.ravel(), minlength=data.n_items) > 0
 
     samples = np.empty((n_resamples, *centres.shape))
     for sample in samples:
-        weights = (
-            data.weights * np.bincount(rng.integers(count, size=count), minlength=count)[group]
-        )
-        resampled = Comparisons(data.quadruplets, range(data.n_items), weights=weights)
+        drawn = rng.multinomial(draws, times / draws)[group]
+        resampled = Comparisons(data.quadruplets, range(data.n_items), weights=weights * drawn)
         fit = fit_embedding(
             resampled, dimension, loss=model.loss, alpha=model.alpha, init=centres, random_state=rng
         )
         sample[:] = align(fit.embedding, centres)
     offsets = samples - centres
-    spread = np.einsum("bni,bnj->nij", offsets, offsets) / n_resamples + 1e-12 * np.eye(dimension)
-    return Regions(
-        list(model.items_), level, centres, samples, spread * stats.chi2.ppf(level, dimension)
-    )
+    spread = np.einsum("bni,bnj->nij", offsets, offsets) / n_resamples * draws / (draws - 1)
+    spread[~answered] = np.atleast_2d(np.cov(centres.T))  # such an item could be anywhere
+    freedom = max(1 / (1 / (draws - 1) + 1 / n_resamples), dimension)
+    shapes = (spread + 1e-12 * np.eye(dimension)) * _hotelling(level, dimension, freedom)
+    return Regions(list(model.items_), level, centres, samples, shapes)
+
+
+def _hotelling(level: float, dimension: int, freedom: float) -> float:
+    """The squared radius of a normal region whose covariance was itself estimated."""
+    rest = freedom - dimension + 1
+    return dimension * freedom / rest * float(stats.f.ppf(level, dimension, rest))

@@ -10,12 +10,14 @@ import pandas as pd
 from ordembed import checks
 from ordembed.arrays import Floats, Ints, Seed
 from ordembed.comparisons import Comparisons
+from ordembed.diagnostics.groups import group_numbers, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
+from ordembed.embedding.ordinal import ADVICE, NEAR_CHANCE
 from ordembed.errors import DataWarning
 from ordembed.metrics import distance_gaps
 
 USUAL_DIMENSIONS = range(1, 6)
-NEAR_CHANCE = 0.55
+FEW_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,45 +53,40 @@ def choose_dimension(
     tried = sorted({checks.check_dimension(dimension, data.n_items) for dimension in dimensions})
     if not tried:
         raise ValueError("there are no dimensions to choose from")
+    warn_if_chained(data)
     rng, group = np.random.default_rng(random_state), group_numbers(data)
     fold = _folds(group, data.weights, checks.check_integer("n_folds", n_folds, 2), rng)
 
+    n_init = 3 if len(data) <= FEW_ROWS else None  # fewer starts than a final fit gets
     correct, probability = np.empty((2, len(tried), len(data)))
     for number in range(fold.max() + 1):
         held_out = fold == number
         train, rows = data[~held_out], data.quadruplets[held_out]
         for at, dimension in enumerate(tried):
-            fit = fit_embedding(train, dimension, random_state=rng)
+            fit = fit_embedding(train, dimension, n_init=n_init, random_state=rng)
             gaps = distance_gaps(fit.embedding, rows)
             correct[at, held_out], probability[at, held_out] = gaps > 0, fit.noise.probability(gaps)
 
     losses = -np.log(probability)
     table = pd.DataFrame({"dimension": tried})
-    table["accuracy"], table["accuracy_se"] = mean_and_error(correct, data.weights, group)
-    table["log_loss"], table["log_loss_se"] = mean_and_error(losses, data.weights, group)
-    excess, error = mean_and_error(losses - losses[table["log_loss"].argmin()], data.weights, group)
+    table["accuracy"], table["accuracy_se"] = _mean_and_error(correct, data.weights, group)
+    table["log_loss"], table["log_loss_se"] = _mean_and_error(losses, data.weights, group)
+    excess, error = _mean_and_error(
+        losses - losses[table["log_loss"].argmin()], data.weights, group
+    )
     at = int(np.argmax(excess <= error))
     accuracy, margin = table["accuracy"][at], 2 * table["accuracy_se"][at]
     if accuracy < max(NEAR_CHANCE, 0.5 + margin):
         warnings.warn(
-            f"held-out accuracy is {accuracy:.0%} (give or take {margin:.0%}), near chance: check "
-            "the answer coding (which column or code means nearer), or collect more answers",
+            f"held-out accuracy is {accuracy:.0%} (give or take {margin:.0%}), "
+            f"near chance: {ADVICE}",
             DataWarning,
             stacklevel=2,
         )
     return DimensionChoice(tried[at], table, correct[at], probability[at])
 
 
-def group_numbers(data: Comparisons) -> Ints:
-    """(m,) the groups, numbered from 0. Without groups, or with only one, each row is its own."""
-    if data.groups is not None:
-        numbers = pd.factorize(data.groups, use_na_sentinel=False)[0]
-        if np.ptp(numbers[data.weights > 0]) > 0:
-            return numbers
-    return np.arange(len(data))
-
-
-def mean_and_error(values: Floats, weights: Floats, group: Ints) -> tuple[Floats, Floats]:
+def _mean_and_error(values: Floats, weights: Floats, group: Ints) -> tuple[Floats, Floats]:
     """Weighted means of (k, m) values, with standard errors that take a group as one draw."""
     means = values @ weights / weights.sum()
     count = np.count_nonzero(np.bincount(group, weights))

@@ -6,9 +6,11 @@ import numpy as np
 
 from ordembed.arrays import Floats, Seed
 from ordembed.comparisons import Comparisons
+from ordembed.embedding.answers import Answers
+from ordembed.embedding.chains import with_implied
 from ordembed.embedding.noise import NoiseModel
-from ordembed.embedding.objective import Answers, Descent, Objective
-from ordembed.embedding.start import principal_axes, radius, spectral_start, standardised
+from ordembed.embedding.objective import Descent, Objective
+from ordembed.embedding.start import principal_axes, radius, spectral_points, standardised
 from ordembed.metrics import distance_gaps
 
 ALPHA, TOL, MAX_ITER = 0.5, 1e-4, 1000
@@ -16,6 +18,8 @@ FIRST_LAPSE = 0.02
 FIRST_SIZE = 3.0
 THIN = 0.35
 """A map is thin if its last axis is narrower than this share of its first."""
+POOR = 0.75
+"""A lone start that satisfies less than this share of the answers earns a second."""
 SAME_MAP = 0.95
 """Two starts agree if they order this share of random pairs of distances alike."""
 
@@ -45,28 +49,34 @@ def fit_embedding(
     random_state: Seed = None,
 ) -> Fit:
     """What ``OrdinalEmbedding.fit`` computes. ``init`` may also be an earlier ``Fit``."""
-    answers, rng = Answers.of(data), np.random.default_rng(random_state)
+    given, rng = Answers.of(data), np.random.default_rng(random_state)
+    answers = with_implied(given)
     objective = Objective(answers, n_components, loss, alpha)
-    if n_init is None:
-        n_init = 1 if init is not None else _affordable_starts(answers, n_components)
-    descents = []
-    for attempt in range(n_init):
-        if attempt or init is None:
-            points = _cold_start(answers, n_components, alpha, rng, spectral=not attempt)
-            lapse = FIRST_LAPSE
-        elif isinstance(init, Fit):
+
+    def descend(attempt: int) -> Descent:
+        lapse = FIRST_LAPSE
+        if attempt == 0 and isinstance(init, Fit):
             points, lapse = init.embedding * init.noise.scale, init.noise.lapse
-        else:
+        elif attempt == 0 and init is not None:
             jitter = 1e-6 * rng.standard_normal(init.shape)  # coincident points feel no force
             points, lapse = _calibrate(answers, standardised(init) + jitter, alpha)[:2]
+        else:
+            starts = (_spectral_start, _growing_start, _random_start)
+            points = starts[min(attempt - (init is not None), 2)](answers, n_components, alpha, rng)
         if loss != "logistic":
             points = FIRST_SIZE * standardised(points)
-        descents.append(objective.descend(points, lapse, tol=tol, max_iter=max_iter))
+        return objective.descend(points, lapse, tol=tol, max_iter=max_iter)
+
+    automatic = n_init is None and init is None
+    count = _affordable_starts(answers, n_components) if automatic else n_init or 1
+    descents = [descend(attempt) for attempt in range(count)]
+    if automatic and count == 1 and _accuracy(descents[0].points, answers) < POOR:
+        descents.append(descend(1))
     best, *others = sorted(descents, key=lambda descent: descent.value)
 
     points = np.where(answers.exposure[:, None] > 0, best.points, best.points.mean(axis=0))
     points = principal_axes(points) if init is None else points - points.mean(axis=0)
-    mean_loss = objective.mean_loss(points, best.lapse)
+    mean_loss = Objective(given, n_components, loss, alpha).mean_loss(points, best.lapse)
     if loss == "logistic":
         points, noise = standardised(points), NoiseModel(radius(points), best.lapse)
     else:
@@ -78,31 +88,63 @@ def fit_embedding(
 
 def _affordable_starts(answers: Answers, dimension: int) -> int:
     """Local minima trouble small data most, and there more starts cost little."""
-    work = len(answers.rows) * dimension
+    work = len(answers) * dimension
     return 10 if work <= 20_000 else 4 if work <= 100_000 else 1
 
 
-def _cold_start(
-    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator, *, spectral: bool
+def _accuracy(points: Floats, answers: Answers) -> float:
+    """On a thousand or two of the rows."""
+    rows = answers.rows.view(np.int32)[:: 1 + len(answers) // 2000]
+    return float(np.mean(distance_gaps(points, np.array(rows)) > 0))
+
+
+# Each start is a rough fit with a spare dimension, where points can pass each other, flattened.
+
+
+def _spectral_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
 ) -> Floats:
-    """A rough fit with a spare dimension, where points can pass each other, then flattened."""
-
-    def relaxed(points: Floats, tol: float, max_iter: int) -> Floats:
-        objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)
-        descent = objective.descend(points, FIRST_LAPSE, tol=tol, max_iter=max_iter)
-        return principal_axes(descent.points)
-
-    if not spectral:
-        points = standardised(rng.standard_normal((answers.n_items, dimension + 1)))
-        return relaxed(FIRST_SIZE * points, 1e-2, 40)[:, :dimension]
-    points = relaxed(FIRST_SIZE * spectral_start(answers, dimension + 1, rng), 1e-2, 10)
+    points = FIRST_SIZE * spectral_points(answers, dimension + 1, rng)
+    points = _relaxed(answers, points, alpha, 1e-2, 10).points
     widths = points.std(axis=0)
     if widths[dimension - 1] < THIN * widths[0]:
         # Each point soon knows how far it lies from the long axis, but not on which side.
         # Agreeing on that takes more room and more time.
         more_room = widths[-1] * rng.standard_normal(len(points))
-        points = relaxed(np.column_stack([points, more_room]), 1e-5, 300)
+        points = _relaxed(answers, np.column_stack([points, more_room]), alpha, 1e-5, 300).points
     return points[:, :dimension]
+
+
+def _growing_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    """Follow the answers in the order given, doubling their number.
+
+    Late questions of an adaptive study are all near ties, which guide only a map that is
+    nearly right. The early ones lead there.
+    """
+    count = 2 * answers.n_items * dimension
+    points = _random_start(answers.first(count), dimension, alpha, rng)
+    while count < len(answers):
+        some = answers.first(count)
+        fresh = _spectral_start(some, dimension, alpha, rng)
+        rivals = [_relaxed(some, start, alpha, 1e-3, 100) for start in (points, fresh)]
+        points, count = min(rivals, key=lambda rival: rival.value).points, 2 * count
+    return points
+
+
+def _random_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    points = FIRST_SIZE * standardised(rng.standard_normal((answers.n_items, dimension + 1)))
+    return _relaxed(answers, points, alpha, 1e-2, 40).points[:, :dimension]
+
+
+def _relaxed(answers: Answers, points: Floats, alpha: float, tol: float, max_iter: int) -> Descent:
+    """The lapse rate stays small here, so that no answer is written off too early."""
+    objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)
+    descent = objective.descend(points, FIRST_LAPSE, tol=tol, max_iter=max_iter)
+    return descent._replace(points=principal_axes(descent.points))
 
 
 def _calibrate(answers: Answers, points: Floats, alpha: float) -> Descent:

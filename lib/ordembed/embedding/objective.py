@@ -1,70 +1,23 @@
 """What the fit minimises: a loss summed over the answers, and weak priors on the noise model."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.linalg.lapack import dsyev
 
-from ordembed.arrays import Bools, Floats, Ints
-from ordembed.comparisons import Comparisons
+from ordembed.arrays import Bools, Floats
 from ordembed.embedding import losses
+from ordembed.embedding.answers import Answers
 from ordembed.embedding.lanes import padded
 from ordembed.embedding.lbfgs import minimise
 
-MERGE_UP_TO = 60_000
-"""Up to this many rows, repeats are merged. Beyond it, sorting would cost more than it saves."""
 BLUR = 0.01
 """Added to squared distances while fitting, in units where the noise is about 1 wide."""
 USUAL_SIZE = 3.0
 """The prior is Gaussian up to about this size of a coordinate, and has heavy tails beyond."""
 LAPSES, JUDGEMENTS = 0.25, 10.0
 """The prior on the lapse rate is worth this many answers of each kind."""
-
-
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """Comparisons as the kernels want them."""
-
-    rows: Ints  # (m, 4) uint32
-    weights: Floats  # (m,), or empty when all are 1
-    exposure: Floats  # (n,) the weight of the pairs that hold each item
-    popularity: Floats  # (n,) that of its nearer pairs, less that of its farther pairs
-
-    @classmethod
-    def of(cls, data: Comparisons) -> Self:
-        rows, weights, n = data.quadruplets, np.empty(0), data.n_items
-        if len(data) <= MERGE_UP_TO and n**4 < 2**63:
-            keys, which = np.unique(np.ravel_multi_index(rows.T, (n,) * 4), return_inverse=True)
-            rows = np.column_stack(np.unravel_index(keys, (n,) * 4))
-            weights = np.bincount(which, data.weights)
-        elif data.is_weighted:
-            weights = data.weights
-        if len(weights):
-            rows, weights = rows[weights > 0], weights[weights > 0]
-        rows = np.ascontiguousarray(rows, dtype=np.int32).view(np.uint32)
-        rows.flags.writeable = False  # one array type, so one compilation
-        nearer, farther = _tally(rows, weights, n)
-        return cls(rows, weights, nearer + farther, nearer - farther)
-
-    @property
-    def n_items(self) -> int:
-        return len(self.exposure)
-
-    @property
-    def total(self) -> float:
-        return float(self.exposure.sum() / 4)
-
-
-@numba.njit(cache=True)
-def _tally(rows: Ints, weights: Floats, n_items: int) -> Floats:
-    tally = np.zeros((2, n_items))
-    for row in range(len(rows)):
-        for column in range(4):
-            tally[column // 2, rows[row, column]] += weights[row] if len(weights) else 1.0
-    return tally
 
 
 class Descent(NamedTuple):

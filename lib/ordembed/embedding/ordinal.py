@@ -12,12 +12,16 @@ from ordembed.arrays import Floats, Seed
 from ordembed.comparisons import Comparisons
 from ordembed.embedding import fitting
 from ordembed.embedding.base import Embedder
+from ordembed.embedding.chains import is_chained
 from ordembed.embedding.losses import LOSSES
 from ordembed.embedding.noise import NoiseModel
 from ordembed.embedding.placing import place_items
 from ordembed.errors import ConvergenceWarning, DataWarning
 from ordembed.labels import some
 from ordembed.metrics import distance_gaps
+
+NEAR_CHANCE, ENOUGH_TO_JUDGE = 0.55, 200
+ADVICE = "check the answer coding (which column or code means nearer), or collect more answers"
 
 
 class OrdinalEmbedding(Embedder):
@@ -103,14 +107,27 @@ class OrdinalEmbedding(Embedder):
         if not fit.converged:
             message = f"the fit was still improving after max_iter={self.max_iter} steps; raise it"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        elif self._explains_nothing(data):
+            message = f"the map fits no better than it would fit coin tosses, near chance: {ADVICE}"
+            warnings.warn(message, DataWarning, stacklevel=2)
         return self
+
+    def score(self, comparisons: Comparisons, y: Any = None) -> float:
+        """The weighted share of comparisons that the map satisfies; items are matched by label."""
+        share = super().score(comparisons)
+        enough = comparisons.weights.sum() >= ENOUGH_TO_JUDGE
+        if share < NEAR_CHANCE and enough and not is_chained(comparisons):
+            message = f"an accuracy of {share:.0%} is near chance or below it: {ADVICE}"
+            warnings.warn(message, DataWarning, stacklevel=2)
+        return share
 
     def predict_proba(self, comparisons: Comparisons) -> Floats:
         """(m,) the chance that someone asked each row's question gives that row's answer."""
-        gaps = self._gaps(comparisons)
+        rows = self._matched(comparisons).quadruplets
+        gaps = distance_gaps(self.embedding_, rows)
         return NoiseModel(self.scale_, self.lapse_).probability(gaps)
 
-    def log_likelihood(self, comparisons: Comparisons, y: Any = None) -> float:
+    def log_likelihood(self, comparisons: Comparisons) -> float:
         """The weighted mean log of ``predict_proba``; coin tossing scores -0.693."""
         chances = self.predict_proba(comparisons)
         return float(np.average(np.log(chances), weights=comparisons.weights))
@@ -137,9 +154,13 @@ class OrdinalEmbedding(Embedder):
         points = place_items(self.embedding_, noise, data, self.alpha)
         return pd.DataFrame(points, pd.Index(new, name="item"), self.to_frame().columns)
 
-    def _gaps(self, comparisons: Comparisons) -> Floats:
-        rows = self._matched(comparisons).quadruplets
-        return distance_gaps(self.embedding_, rows)
+    def _explains_nothing(self, data: Comparisons) -> bool:
+        """Fitted to coin tosses, each coordinate gains about one unit of log-likelihood."""
+        total, unknowns = data.weights.sum(), self.embedding_.size
+        if total < max(20 * unknowns, ENOUGH_TO_JUDGE):
+            return False  # too few answers to tell
+        log_loss = self.loss_ if self.loss == "logistic" else -self.log_likelihood(data)
+        return total * (np.log(2) - log_loss) < 1.5 * unknowns and not is_chained(data)
 
 
 def _checked_init(init: Any, data: Comparisons, dimension: int) -> Floats:

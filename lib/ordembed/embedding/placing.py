@@ -4,9 +4,10 @@ import numpy as np
 
 from ordembed.arrays import Floats, Ints
 from ordembed.comparisons import Comparisons
+from ordembed.embedding.answers import Answers
 from ordembed.embedding.fitting import MAX_ITER
 from ordembed.embedding.noise import NoiseModel
-from ordembed.embedding.objective import Answers, Objective
+from ordembed.embedding.objective import Objective
 
 CANDIDATES = 128
 SCREENING_ROWS = 500

@@ -4,15 +4,15 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ordembed.arrays import Floats
+from ordembed.embedding.answers import Answers
 from ordembed.embedding.lanes import padded
 from ordembed.embedding.losses import votes_laplacian
-from ordembed.embedding.objective import Answers
 
 DENSE_UP_TO = 200
 KRYLOV_STEPS = 5
 
 
-def spectral_start(answers: Answers, dimension: int, rng: np.random.Generator) -> Floats:
+def spectral_points(answers: Answers, dimension: int, rng: np.random.Generator) -> Floats:
     """(n, dimension) classical scaling of the votes: +1 to a nearer pair, -1 to a farther one.
 
     Votes are divided by the items' exposure, so that much-asked items do not take over.

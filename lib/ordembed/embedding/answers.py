@@ -1,0 +1,54 @@
+"""Comparisons as the fit's kernels want them."""
+
+from typing import Self
+
+import numba
+import numpy as np
+
+from ordembed.arrays import Floats, Ints
+from ordembed.comparisons import Comparisons
+
+MERGE_UP_TO = 60_000
+"""Up to this many rows, repeats are merged. Beyond it, sorting would cost more than it saves."""
+
+
+class Answers:
+    """Rows with positive weights; empty ``weights`` are all 1."""
+
+    def __init__(self, rows: Ints, weights: Floats, n_items: int) -> None:
+        self.rows: Ints = np.ascontiguousarray(rows, dtype=np.int32).view(np.uint32)
+        self.rows.flags.writeable = False  # one array type, so one compilation
+        self.weights, self.n_items = weights, n_items
+        nearer, farther = _tally(self.rows, weights, n_items)
+        self.exposure: Floats = nearer + farther  # (n,) the weight of the pairs that hold an item
+        self.popularity: Floats = nearer - farther
+        self.total = float(self.exposure.sum() / 4)
+
+    @classmethod
+    def of(cls, data: Comparisons) -> Self:
+        """The rows keep their order; a repeat adds its weight to the first of its kind."""
+        rows, weights, n = data.quadruplets, np.empty(0), data.n_items
+        if data.is_weighted:
+            rows, weights = rows[data.weights > 0], data.weights[data.weights > 0]
+        if len(rows) <= MERGE_UP_TO and n**4 < 2**63:
+            keys = np.ravel_multi_index(tuple(rows.T), (n,) * 4)
+            _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+            counts = np.bincount(kind, weights if len(weights) else np.ones(len(rows)))
+            order = np.argsort(first)
+            rows, weights = rows[first[order]], counts[order]
+        return cls(rows, weights, n)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def first(self, count: int) -> "Answers":
+        return Answers(self.rows[:count], self.weights[:count], self.n_items)
+
+
+@numba.njit(cache=True)
+def _tally(rows: Ints, weights: Floats, n_items: int) -> Floats:
+    tally = np.zeros((2, n_items))
+    for row in range(len(rows)):
+        for column in range(4):
+            tally[column // 2, rows[row, column]] += weights[row] if len(weights) else 1.0
+    return tally
