@@ -15,26 +15,28 @@ from ordembed.queries.collect import find_strategy, new_inquiry
 from ordembed.queries.interview import Interview
 
 
-def ranking_trial(seed: int, *, k: int, d: int) -> dict[str, int]:
-    """Ask a new point about k fixed ones in random order: after how many is its ranking certain?"""
+def ranking_trial(seed: int, *, k: int, d: int, orders: int = 25) -> list[dict[str, int]]:
+    """Ask a new point about k fixed ones in random orders: when is its ranking certain?"""
     rng = np.random.default_rng(seed)
     points, hidden = rng.random((k, d)), rng.random(d)
     ranking = arrangement.ranking_from(hidden, points)
-    pairs = list(combinations(ranking, 2))
-    turn = dict(zip(pairs, rng.permutation(len(pairs)) + 1, strict=True))
     walls = arrangement.walls(points, ranking)
-    return {"facets": len(walls), "certain_after": max(turn[wall] for wall in walls)}
+    is_wall = np.array([pair in walls for pair in combinations(ranking, 2)])
+    last_walls = [np.flatnonzero(rng.permutation(is_wall))[-1] for _ in range(orders)]
+    return [{"facets": len(walls), "certain_after": int(last) + 1} for last in last_walls]
 
 
 def pinning_table(trials: pd.DataFrame, k: int, d: int) -> pd.DataFrame:
     """For each m, the chance of certainty: simulated, by Lemma 2, and by each cell's own facets."""
-    total = math.comb(k, 2)
+    total, shares = math.comb(k, 2), trials.facets.value_counts(normalize=True)
     return pd.DataFrame(
         {
             "m": m,
             "simulated": np.mean(trials.certain_after <= m),
             "lemma": theory.pinning_probability(m, total, d),
-            "by_facets": np.mean([theory.pinning_probability(m, total, f) for f in trials.facets]),
+            "by_facets": sum(
+                s * theory.pinning_probability(m, total, f) for f, s in shares.items()
+            ),
         }
         for m in range(total + 1)
     )
