@@ -22,7 +22,7 @@ def item_fit(comparisons: Comparisons, probability: Floats) -> pd.DataFrame:
     rows, places = np.nonzero(np.diff(ends, axis=1, prepend=-1))  # an anchor counts once
     item, weights = ends[rows, places], comparisons.weights[rows]
 
-    def total(values: Floats) -> Floats:
+    def total(values: Floats) -> np.ndarray:
         return np.bincount(item, weights * values[rows], comparisons.n_items)
 
     confidence = np.maximum(probability, 1 - probability)

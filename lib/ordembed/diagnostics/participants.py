@@ -30,7 +30,7 @@ def check_participants(comparisons: Comparisons, probability: Floats) -> pd.Data
         trial = info.groupby(["participant", "trial"], dropna=False).ngroup().to_numpy()
         weights = weights / np.bincount(trial)[trial]
 
-    def total(values: Floats | float) -> Floats:
+    def total(values: Floats | float) -> np.ndarray:
         return np.bincount(person, weights * values, len(names))
 
     answers = total(1.0)

@@ -1,19 +1,37 @@
 """From a table and its layout to ``Comparisons``, with weights, groups and the other columns."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from ordembed.arrays import Floats, Ints
 from ordembed.comparisons import Comparisons
 from ordembed.readers.columns import key
+from ordembed.readers.grid import MISSING
 from ordembed.readers.layouts import IMPLY
 from ordembed.readers.options import hint
-from ordembed.readers.table import Reading, Table
+from ordembed.readers.table import Reading, Table, each
 
+ITEM_ROLES = (
+    "anchor",
+    "nearer",
+    "farther",
+    "left",
+    "right",
+    *"ijkl",
+    "options",
+    "ranks",
+    "odd",
+    "central",
+)
+WHOLE = re.compile(r"0|-?[1-9]\d*")
+FLOAT = re.compile(r"-?\d+\.\d+(?:[eE][-+]\d+)?")
 COUNT_HEADERS = ("count", "counts", "frequency", "freq", "votes", "n")
 
 
 def read_table(layout: str, table: Table) -> Reading:
+    _restore_whole_ids(table)
     implied = IMPLY[layout](table)
     row_weights = _row_weights(table)
     kept = table.live[implied.source]
@@ -39,6 +57,38 @@ def read_table(layout: str, table: Table) -> Reading:
         "Rows used": f"{table.live.sum():,} of {len(table.live):,}",
     }
     return Reading(comparisons, layout, facts | table.facts, table.doubts)
+
+
+def _restore_whole_ids(table: Table) -> None:
+    """Undo a program's turning whole columns of ids into floats, as in 4.0 or 4.000e+00.
+
+    pandas does it to a column with gaps, which would otherwise split each item in two.
+    """
+    distinct = {
+        at: [
+            cell
+            for cell in pd.unique(table.cells[table.live, at])
+            if cell.casefold() not in MISSING
+        ]
+        for role in ITEM_ROLES
+        for at in table.roles.get(role, [])
+    }
+    floats = [at for at, cells in distinct.items() if cells and all(map(_is_whole_float, cells))]
+    rest = [cell for at, cells in distinct.items() if at not in floats for cell in cells]
+    if (
+        floats
+        and all(map(WHOLE.fullmatch, rest))
+        and (rest or "e" in distinct[floats[0]][0].lower())
+    ):
+        table.cells[:, floats] = each(
+            lambda cell: str(int(float(cell))) if _is_whole_float(cell) else cell,
+            table.cells[:, floats],
+        )
+        table.facts["Ids like 4.0 read as 4 in"] = ", ".join(table.header[at] for at in floats)
+
+
+def _is_whole_float(cell: str) -> bool:
+    return FLOAT.fullmatch(cell) is not None and float(cell).is_integer()
 
 
 def _row_weights(table: Table) -> Floats | None:

@@ -58,7 +58,9 @@ def decode_choices(table: Table, role: str, options: np.ndarray) -> Ints:
         chosen = np.where((sided == NOWHERE) & words & (codes is None), named, sided)
         meaning = "the position of the chosen item"
     if codes is None:
-        _refuse_unexplained_codes(table, choice, chosen, options.shape[1])
+        _refuse_unexplained_codes(
+            table, choice, chosen, options.shape[1], by_name=(chosen == named).all()
+        )
     table.facts["Answers are"] = meaning
     offered = (chosen != NOWHERE) & (options[np.arange(len(chosen)), chosen] != "")
     table.reject(
@@ -115,20 +117,28 @@ def _names_win(table: Table, choice: np.ndarray, named: Ints, sided: Ints) -> bo
     return bool(by_name >= by_side)
 
 
-def _refuse_unexplained_codes(table: Table, choice: np.ndarray, chosen: Ints, count: int) -> None:
-    """A column of a few values that mostly name no option holds codes, which the user explains."""
+def _refuse_unexplained_codes(
+    table: Table, choice: np.ndarray, chosen: Ints, count: int, *, by_name: bool
+) -> None:
+    """A column of 0s and 1s, or of a few values that name no option, needs the user's word."""
     unread = table.live & (chosen == NOWHERE)
     common = pd.Series(each(loosely, choice[table.live])).value_counts().head(count)
     values, rows = sorted(common.index), table.live.sum()
     familiar = any(set(values) <= set(pair) for pair in ("01", "12", ("true", "false")))
-    if not unread.any() or common.sum() < 0.9 * rows:
-        return
-    if not familiar and (2 * unread.sum() <= rows or len(values) < count or rows <= count):
-        return
-    at = int(np.argmax(unread))
     example = ",".join(values if len(values) == count else map(str, range(count)))
-    raise ValueError(
-        f"{table.place(at)}: the choice {choice[at]!r} is not one of the options, and the column "
-        f"seems to hold codes ({some(values)}); list them with the one that means "
-        f"{'left' if count == 2 else 'the first option'} first, as in {hint('codes', example)}"
+    remedy = (
+        f"list them with the one that means {'left' if count == 2 else 'the first option'} first, "
+        f"as in {hint('codes', example)}"
     )
+    if by_name and familiar and count == 2 and 0 < rows == common.sum() and not unread.any():
+        raise ValueError(
+            f"{table.place(int(np.argmax(table.live)))}: the only choices are {some(values)}; if "
+            f"they are items, use {hint('codes', 'names')}; if they are codes, {remedy}"
+        )
+    strange = 2 * unread.sum() > rows > count == len(values)
+    if unread.any() and common.sum() >= 0.9 * rows and (familiar or strange):
+        at = int(np.argmax(unread))
+        raise ValueError(
+            f"{table.place(at)}: the choice {choice[at]!r} is not one of the options, and the "
+            f"column seems to hold codes ({some(values)}); {remedy}"
+        )

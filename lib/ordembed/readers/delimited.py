@@ -23,7 +23,6 @@ MARKS = {
 }
 WORD = re.compile(r'"((?:[^"]|"")*)"(?=[ \t]|$)|([^ \t]+)')
 SAMPLE_ROWS = 100
-NOT_TEXT = "this is not a text, xlsx, JSON or zip file"
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -31,11 +30,10 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     marked = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
     if encoding or marked:
         candidates = [encoding or str(marked)]
-    elif b"\0\0" in content[:200]:
-        raise ValueError(NOT_TEXT)
-    elif b"\0" in content[:200]:
-        little = content[1:200:2].count(0) > content[:200:2].count(0)
-        candidates = ["utf-16-le" if little else "utf-16-be"]
+    elif re.match(rb"(?:[^\0]\0){4}|(?:\0[^\0]){4}", content):  # UTF-16 without its mark
+        candidates = ["utf-16-le" if content[0] else "utf-16-be"]
+    elif b"\0" in content:
+        candidates = ["latin-1"]  # only to find the line
     elif re.search(r"[^\x00-\x7f]", content.decode("utf-8", errors="ignore")):
         candidates = ["utf-8"]  # some of it is UTF-8, so another encoding would garble that part
     else:
@@ -47,7 +45,10 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             line = content.count(b"\n", 0, error.start) + 1
             continue
         if "\0" in text:
-            raise ValueError(NOT_TEXT)
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ValueError(
+                f"line {line} holds a NUL byte, so this is not a text, xlsx, JSON or zip file"
+            )
         return text.lstrip("\ufeff").rstrip("\x1a"), candidate
     raise ValueError(
         f"line {line} is not {' or '.join(candidates)} text; save the file as CSV in UTF-8, or "

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 # What programs write for "no value". They mean that only where they cannot be an item.
@@ -25,6 +25,7 @@ class Grid:
     unit: str = "row"
     delimiter: str = ""
     keyed: bool = False  # the first row holds the keys of JSON records, so it is surely a header
+    doubts: list[str] = field(default_factory=list)
 
     def place(self, at: int) -> str:
         return f"{self.unit} {self.numbers[at]}"

@@ -6,6 +6,7 @@ from ordembed.labels import some
 from ordembed.readers.columns import (
     NEEDS,
     PER_ROW,
+    SERIES,
     Roles,
     candidates,
     closest_layout,
@@ -47,9 +48,10 @@ def headed_table(grid: Grid, options: Options) -> tuple[str, Table] | None:
         if match is None:
             continue
         layout, roles = match
-        numbered_only = all(by_number) and roles.keys() <= options.columns.keys() | set(PER_ROW)
+        by_header = roles.keys() - options.columns.keys() - {*PER_ROW, *SERIES}
+        numbered_only = all(by_number) and not by_header
         if numbered_only and options.header is None and not grid.keyed:
-            return None  # numbers fit any row, so they do not show that this one is a header
+            return None  # numbers fit any row, and a, b, c may be items: this may be no header
         return layout, _table(grid, header, at + 1, roles, options, headed=True)
     return None
 

@@ -55,7 +55,7 @@ def _tabulate(document: Any) -> Grid:
             return make_grid(rows, "JSON rows", unit="record")
         raise ValueError("a JSON list must hold only records or only rows")
     if "participant_responses" in document:
-        return _from_records(list(_next_records(document["participant_responses"])), "NEXT JSON")
+        return _from_next(document["participant_responses"])
     if {"answers", "agreement"} <= document.keys():
         return _from_records(list(_vote_records(document)), "JSON answers with their agreement")
     if {"columns", "data"} <= document.keys():
@@ -93,6 +93,19 @@ def _from_records(records: list[dict[str, Any]], format: str) -> Grid:
     names = list(dict.fromkeys(key for record in records for key in record))
     grid = _from_columns(names, [map(record.get, names) for record in records], None)
     grid.format = format
+    return grid
+
+
+def _from_next(responses: dict[str, list[dict[str, Any]]]) -> Grid:
+    grid = _from_records(list(_next_records(responses)), "NEXT JSON")
+    queries = enumerate((query for own in responses.values() for query in own), 1)
+    torn = [
+        at for at, q in queries if q.get("q") and q.get("index_winner") not in (None, q["q"][0])
+    ]
+    if torn:
+        grid.doubts.append(
+            f"followed index_winner where q names another winner (record {some(torn)})"
+        )
     return grid
 
 

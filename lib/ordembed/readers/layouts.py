@@ -59,7 +59,7 @@ def votes(table: Table) -> Implied:
     counts = table.numbers("left_votes", "right_votes")
     table.skip(~(np.nan_to_num(counts) != 0).any(axis=1), "unanswered {}")
     table.reject(
-        ~(counts >= 0).all(axis=1),
+        ~(counts.min(axis=1) >= 0),
         lambda at: (
             "vote counts must be filled in and not negative, not "
             + some(table.columns("left_votes", "right_votes")[at])
@@ -90,18 +90,17 @@ def ranking(table: Table) -> Implied:
     ranks = _listed(table, "ranks")
     shown = _listed(table, "options") if "options" in table.roles else ranks
     found = np.column_stack([find_by_name(column, shown) for column in ranks.T])
-    items = set(shown.ravel()) if "options" in table.roles else set(ranks.ravel())
-    given = each(
-        lambda cell: cell != "" and (cell in items or cell.casefold() not in MISSING), ranks, bool
-    )
-    table.skip(~given.any(axis=1), "unanswered {}")
+    missing = is_missing(ranks)
+    if (found[table.live] == NOWHERE).all():  # the other columns hold only what was not ranked
+        _refuse_positions(table, ranks, set(shown.ravel()))
+        shown = np.hstack([ranks, shown])
+        found = np.broadcast_to(np.arange(ranks.shape[1]), ranks.shape)
+    given = (ranks != "") & ~(missing & (found == NOWHERE))
+    blank = missing.all(axis=1) & _has_repeats(ranks)
+    table.skip(blank | ~given.any(axis=1), "unanswered {}")
     table.reject(
         (given[:, 1:] & ~given[:, :-1]).any(axis=1), lambda at: "a rank is empty before a later one"
     )
-    if (found[table.live] == NOWHERE).all():  # the other columns hold only what was not ranked
-        _refuse_positions(table, ranks, items)
-        shown = np.hstack([np.where(given, ranks, ""), shown])
-        found = np.broadcast_to(np.arange(ranks.shape[1]), ranks.shape)
     table.reject(
         (given & (found == NOWHERE)).any(axis=1),
         lambda at: f"{some(ranks[at])} are not all among the options {some(shown[at])}",

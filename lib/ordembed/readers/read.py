@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -84,8 +85,8 @@ def read_comparisons(
         encoding=encoding,
     )
     reading = read_file(path, options)
-    for doubt in reading.doubts:
-        warnings.warn(f"{Path(path).name}: {doubt}", DataWarning, stacklevel=2)
+    if reading.doubts:
+        warnings.warn(f"{Path(path).name}: {'; '.join(reading.doubts)}", DataWarning, stacklevel=2)
     return reading.comparisons
 
 
@@ -101,7 +102,7 @@ def read_file(path: str | os.PathLike[str], options: Options) -> Reading:
         if isinstance(source, bytes) and is_survey_log(source):
             reading = _read_log(source, options)
         else:
-            reading = _read_source(source, options)
+            reading = _read_source(source, Path(path).suffix.lower(), options)
         _refuse_idle_options(reading, options)
         if options.items is not None:
             _declare_items(reading, options.items)
@@ -111,10 +112,10 @@ def read_file(path: str | os.PathLike[str], options: Options) -> Reading:
     return reading
 
 
-def _read_source(source: bytes | Grid, options: Options) -> Reading:
+def _read_source(source: bytes | Grid, suffix: str, options: Options) -> Reading:
     if isinstance(source, bytes):
         text, encoding = decode(source, options.encoding)
-        is_json = looks_like_json(text)
+        is_json = looks_like_json(text) or (suffix == ".json" and text.strip())
         source = read_json(text) if is_json else read_delimited(text, encoding, options)
     if not source.rows:
         raise ValueError("there are no comparisons: the file is empty")
@@ -173,13 +174,13 @@ def _look_alikes(comparisons: Comparisons) -> list[str]:
     """A warning about labels that a person or a spreadsheet may have meant as one."""
     spellings = defaultdict(list)
     for item in map(str, comparisons.items):
-        plain = " ".join(loosely(item).split())
+        plain = " ".join(loosely(unicodedata.normalize("NFKC", item)).split()).rstrip(".")
         spellings[re.sub(r"^0+(?=\d+$)", "", plain)].append(item)
     alike = [" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]
     if not alike:
         return []
     more = f" (and {len(alike) - 4:,} more)" if len(alike) > 4 else ""
     return [
-        "labels that differ only by case, spacing or zeros are kept as different items: "
+        "labels that differ only by case, spacing, zeros or a full stop are kept apart: "
         f"{'; '.join(alike[:4])}{more}"
     ]

@@ -28,7 +28,7 @@ class Reading:
 def each(function: Callable[[str], object], cells: np.ndarray, dtype: type = object) -> np.ndarray:
     """Apply a function to an array of text, once for each distinct cell."""
     codes, distinct = pd.factorize(cells.ravel())
-    results = np.fromiter(map(function, distinct), dtype=dtype, count=len(distinct))
+    results: np.ndarray = np.fromiter(map(function, distinct), dtype=dtype, count=len(distinct))
     return results[codes].reshape(cells.shape)
 
 
@@ -43,7 +43,7 @@ class Table:
         self.grid, self.header, self.start, self.options = grid, header, start, options
         self.roles: Roles = {}
         self.facts: dict[str, str] = {}
-        self.doubts: list[str] = []
+        self.doubts = list(grid.doubts)
         rows, width = grid.rows[start:], len(header)
         if not rows:
             raise ValueError("there are no comparisons: nothing follows the header")

@@ -15,7 +15,7 @@ from ordembed.arrays import Ints
 from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.bootstrap import Regions, bootstrap_regions
 from ordembed.diagnostics.ceiling import NoiseCeiling, noise_ceiling
-from ordembed.diagnostics.dimension import DimensionChoice, choose_dimension
+from ordembed.diagnostics.dimension import NEAR_CHANCE, DimensionChoice, choose_dimension
 from ordembed.diagnostics.items import item_fit
 from ordembed.diagnostics.participants import check_participants
 from ordembed.embedding.ordinal import OrdinalEmbedding
@@ -78,7 +78,25 @@ class Analysis:
     def held_out(self) -> DimensionChoice:
         """Each answer, predicted at the map's dimension by a fit that did not see it."""
         with self._noting_doubts():
-            return self._cross_validate([self.dimension])
+            choice = self._cross_validate([self.dimension])
+        undecided = np.average(
+            np.isclose(choice.probability, 0.5, rtol=1e-12), weights=self.data.weights
+        )
+        if undecided > 0.05:
+            self.doubts.append(
+                f"{undecided:.0%} of the held-out answers got no prediction, as happens when their "
+                "items occur in no other answer; they count as wrong"
+            )
+        return choice
+
+    @property
+    def score(self) -> pd.Series:
+        """Held-out ``accuracy`` and ``log_loss`` at the map's dimension, each with its ``_se``."""
+        return self.held_out.table.iloc[0]
+
+    @property
+    def near_chance(self) -> bool:
+        return bool(self.score["accuracy"] < max(NEAR_CHANCE, 0.5 + 2 * self.score["accuracy_se"]))
 
     @cached_property
     def dimensions(self) -> pd.DataFrame:
@@ -111,7 +129,8 @@ class Analysis:
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        return item_fit(self.data, self.held_out.probability)
+        table = item_fit(self.data, self.held_out.probability)
+        return table.assign(notable=False) if self.near_chance else table
 
     @cached_property
     def participants(self) -> pd.DataFrame | None:

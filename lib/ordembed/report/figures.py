@@ -1,14 +1,18 @@
 """The report's figures. The notebook shows the same ones."""
 
 import os.path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ordembed import plotting
+from ordembed.arrays import Floats
 from ordembed.map_labels import MAX_LETTERS
 from ordembed.readers.grid import clean
 
@@ -23,38 +27,49 @@ VERDICTS = {
 
 def map_figure(table: pd.DataFrame, axes: tuple[int, int] = (0, 1)) -> Figure:
     """The points of ``map_table`` with their names and regions."""
-    on_line, named = not table["height"].any(), table[table["named"]]
-    height = np.clip(1.5 + 0.17 * len(named), 3, 14) if on_line else 5.5 + len(named) / 40
-    figure, (ax,) = plotting.panels(height=height)
-    figure.set_figwidth(9)
-    points = table[["x", "y"]].to_numpy()
-    colours = np.where(table["fits_badly"], plotting.RED, plotting.INDIGO)
-    tints = colours[table["named"]]
-    ax.scatter(*points.T, s=22 if len(named) == len(table) else 6, c=colours, zorder=3)
-    if on_line:
-        reach = named["width"] / 2
-        ax.hlines(named["y"], named["x"] - reach, named["x"] + reach, tints, alpha=0.25, lw=5)
-        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    figure, (ax,) = plotting.panels()
+    table = table.assign(colour=np.where(table["fits_badly"], plotting.RED, plotting.INDIGO))
+    points, named = table[["x", "y"]].to_numpy(), table[table["named"]]
+    ax.scatter(table["x"], table["y"], s=22 if len(table) <= 40 else 9, c=table["colour"], zorder=3)
+    if table["height"].any():
+        _draw_ellipses(ax, points, named)
+        shape = ax.dataLim.height / ax.dataLim.width
+        height = np.clip(0.6 + 8.3 * shape, 3.5 + len(named) / 50, 8.5)
+        ax.set_ylabel(f"dimension {axes[1] + 1}")
     else:
-        shapes = (named[name].to_numpy() for name in ("width", "height", "angle"))
-        ellipses = EllipseCollection(
-            *shapes,
-            units="xy",
-            offsets=named[["x", "y"]].to_numpy(),
-            offset_transform=ax.transData,
-            facecolors=tints,
-            edgecolors=tints,
-            alpha=0.13 if named["width"].median() < 1 else 0.04,
-        )
-        ax.add_collection(ellipses, autolim=False)
-        ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.12, 0.04 if on_line else 0.12)
+        ends = (named["x"] - named["width"] / 2, named["x"] + named["width"] / 2)
+        ax.hlines(named["y"], *ends, named["colour"], alpha=0.25, linewidth=5)
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+        height = np.clip(1.5 + 0.17 * len(named), 3, 14)
+        ax.set_ylabel("order along the line")
+    figure.set_size_inches(9, height)
+    ax.margins(0.08, 0.05)
     ax.set_xlabel(f"dimension {axes[0] + 1}")
-    ax.set_ylabel("order along the line" if on_line else f"dimension {axes[1] + 1}")
     names = short_names([clean(str(item)) for item in table["item"]])
     shown = [name if show else "" for name, show in zip(names, table["named"], strict=True)]
     plotting.draw_names(ax, points, shown, fontsize=9 if len(named) <= 40 else 8)
     return figure
+
+
+def _draw_ellipses(ax: Axes, points: Floats, rows: pd.DataFrame) -> None:
+    centres, halves = rows[["x", "y"]].to_numpy(), rows[["width", "height"]].to_numpy() / 2
+    cos, sin = np.cos(np.radians(rows["angle"])), np.sin(np.radians(rows["angle"]))
+    reach = np.sqrt(np.einsum("ijn,nj->ni", np.array([[cos, sin], [sin, cos]]) ** 2, halves**2))
+    # The deeper the regions pile up, the fainter each is, so that names stay legible.
+    depth = (np.abs(centres[:, None] - centres) <= reach).all(axis=2).sum(axis=1).max()
+    ellipses = EllipseCollection(
+        *(rows[name].to_numpy() for name in ("width", "height", "angle")),
+        units="xy",
+        offsets=centres,
+        offset_transform=ax.transData,
+        facecolors=to_rgba_array(rows["colour"], alpha=min(0.13, 0.3 / depth)),
+        edgecolors=to_rgba_array(rows["colour"], alpha=min(0.3, max(0.12, 2 / depth))),
+        linewidths=0.6,
+    )
+    ax.add_collection(ellipses, autolim=False)
+    room = np.minimum(reach, np.ptp(points, axis=0).max() / 5)  # a huge region may leave the frame
+    ax.update_datalim(np.vstack([centres - room, centres + room]))
+    ax.set_aspect("equal", adjustable="datalim")
 
 
 def short_names(labels: list[str]) -> list[str]:
@@ -73,10 +88,10 @@ def short_names(labels: list[str]) -> list[str]:
 def dimension_figure(table: pd.DataFrame, chosen: int) -> Figure:
     """Held-out log loss and accuracy at each dimension, with one standard error."""
     figure, panels = plotting.panels(2, height=3)
-    labels = {"log_loss": "held-out log loss (lower is better)", "accuracy": "held-out accuracy"}
+    labels = {"log_loss": "held-out log loss", "accuracy": "held-out accuracy"}
     for ax, (name, label) in zip(panels, labels.items(), strict=True):
         ax.axvline(chosen, color=plotting.GREY, linestyle=":", label="chosen by cross-validation")
-        look = {"color": plotting.INDIGO, "marker": "o", "capsize": 3}
+        look: dict[str, Any] = {"color": plotting.INDIGO, "marker": "o", "capsize": 3}
         ax.errorbar(table["dimension"], table[name], table[f"{name}_se"], **look)
         ax.set(xlabel="dimension $d$", ylabel=label, xticks=table["dimension"])
     panels[1].yaxis.set_major_formatter(PercentFormatter(1))
@@ -111,8 +126,8 @@ def participant_figure(table: pd.DataFrame) -> Figure:
         for verdict, (colour, marker) in VERDICTS.items():
             rows = table[table["verdict"] == verdict]
             if len(rows):
-                look = {"color": colour, "marker": marker, "alpha": 0.75, "label": verdict}
-                ax.scatter(rows[name], rows["accuracy"], s=30, clip_on=False, **look)
+                look: dict[str, Any] = {"color": colour, "marker": marker, "label": verdict}
+                ax.scatter(rows[name], rows["accuracy"], s=30, alpha=0.75, clip_on=False, **look)
         ax.set(xlabel=label, xlim=(0, 1 if name == "left" else 1.08 * table["answers"].max()))
     panels[0].set(ylabel="held-out accuracy", ylim=(0, 1))
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))

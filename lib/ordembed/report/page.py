@@ -13,19 +13,20 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 import ordembed
-from ordembed.diagnostics.dimension import NEAR_CHANCE
 from ordembed.diagnostics.participants import FLAGS
 from ordembed.files import write_text
 from ordembed.readers.options import MATRIX_LAYOUTS
 from ordembed.report import figures, tables
 from ordembed.report.analysis import FOLDS, Analysis
 
-VIEWS = {1: [(0, 1)], 2: [(0, 1)], 3: [(0, 1), (0, 2)]}
-MORE_VIEWS = [(0, 1), (2, 3)]
 POINTS_PER_INCH = 72
-SPOT = Markup('<circle class="spot" cx="{:.1f}" cy="{:.1f}" r="6"><title>{}</title></circle>')
+SPOT = Markup(
+    '<g class="spot" transform="translate({:.1f} {:.1f}) rotate({:.0f})">'
+    '<ellipse rx="{:.1f}" ry="{:.1f}"/><circle r="4"/><title>{}</title></g>'
+)
 
 
 def write_report(path: Path, analysis: Analysis, source: str) -> None:
@@ -44,9 +45,9 @@ def write_report(path: Path, analysis: Analysis, source: str) -> None:
 
 def _contents(analysis: Analysis) -> dict[str, Any]:
     data, people, dimension = analysis.data, analysis.participants, analysis.dimension
-    score = analysis.held_out.table.iloc[0]
     places = analysis.model.to_frame().assign(radius=analysis.regions.radii)
-    views = {axes: tables.map_table(analysis, axes) for axes in VIEWS.get(dimension, MORE_VIEWS)}
+    shown = [(0, 1), (0, 2)] if dimension > 2 else [(0, 1)]
+    views = {axes: tables.map_table(analysis, axes) for axes in shown}
     pictures = {
         "dimensions": figures.dimension_figure(analysis.dimensions, analysis.search.best),
         "accuracy": figures.accuracy_figure(tables.accuracy_table(analysis)),
@@ -57,8 +58,7 @@ def _contents(analysis: Analysis) -> dict[str, Any]:
         "version": ordembed.__version__,
         "analysis": analysis,
         "data": data,
-        "score": score,
-        "near_chance": score["accuracy"] < max(NEAR_CHANCE, 0.5 + 2 * score["accuracy_se"]),
+        "score": analysis.score,
         "is_matrix": analysis.reading.layout in MATRIX_LAYOUTS,
         "folds": FOLDS,
         "maps": [
@@ -91,12 +91,18 @@ def _svg(figure: Figure, name: str, places: pd.DataFrame | None = None) -> Marku
     drawing = drawing[drawing.index("<svg") : drawing.rindex("</svg>")]
     # Several drawings share the page, so their group ids and their style sheets must go.
     drawing = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", drawing)
-    if places is not None:
-        pixels = figure.axes[0].transData.transform(places[["x", "y"]].to_numpy())
-        x, y = (pixels * POINTS_PER_INCH / figure.dpi).T
-        y = figure.get_figheight() * POINTS_PER_INCH - y
-        drawing += "".join(map(SPOT.format, x, y, places["item"]))
-    return Markup(drawing + "</svg>")
+    return Markup(drawing + ("" if places is None else _spots(figure, places)) + "</svg>")
+
+
+def _spots(figure: Figure, places: pd.DataFrame) -> str:
+    """Over each point of a drawn map, its name and region, shown on hover or when searched for."""
+    to_points = figure.axes[0].transData + Affine2D().scale(POINTS_PER_INCH / figure.dpi)
+    x, y = to_points.transform(places[["x", "y"]].to_numpy()).T
+    y = figure.get_figheight() * POINTS_PER_INCH - y
+    half = to_points.get_matrix()[0, 0] / 2
+    across = places["height"] * half if places["height"].any() else np.full(len(places), 2)
+    shapes = (-places["angle"], places["width"] * half, across)
+    return "".join(map(SPOT.format, x, y, *shapes, places["item"]))
 
 
 def _percent(share: float, digits: int = 0) -> str:

@@ -46,7 +46,7 @@ def map_table(analysis: Analysis, axes: tuple[int, int] = (0, 1)) -> pd.DataFram
 
 def accuracy_table(analysis: Analysis) -> pd.DataFrame:
     """Held-out accuracy on all answers, then beside the noise ceiling on the repeated ones."""
-    rows = [("the map, held out", "all", analysis.held_out.table["accuracy"][0])]
+    rows = [("the map, held out", "all", analysis.score["accuracy"])]
     if (ceiling := analysis.ceiling) is not None:
         rows += [
             ("leave-one-out majority", "repeated", ceiling.leave_one_out_majority),
