@@ -8,6 +8,7 @@ import numpy as np
 from ordembed.arrays import Ints
 from ordembed.comparisons import Comparisons
 from ordembed.labels import Label
+from ordembed.readers.grid import clean
 
 
 def as_queries(name: str, rows: Any, items: Iterable[Label], *, counted: bool = False) -> Ints:
@@ -33,8 +34,9 @@ def as_queries(name: str, rows: Any, items: Iterable[Label], *, counted: bool = 
 def _matched(data: Comparisons, items: list[Label]) -> Comparisons:
     """Labels read from a file are text, so there "7" stands for the item 7."""
     as_text = all(isinstance(label, str) for label in data.items)
-    numbered = all(isinstance(item, int) for item in items)
-    return data.reindex(map(str, items) if as_text and numbered else items)
+    if as_text and not set(data.items) <= set(items):
+        return data.reindex(clean(str(item)) for item in items)
+    return data.reindex(items)
 
 
 def codes_of(queries: Ints, n_items: int) -> Ints:

@@ -21,7 +21,8 @@ LAPSE = 0.02
 """Keeps one careless answer from dragging the map."""
 SPREADS = (2.0, 40.0)
 """Limits of ``spread``, which pure noise would take to 0 and flawless answers to infinity."""
-FIRST_SPREAD = 4.0
+USUAL_SPREAD = 4.0
+STEPS = 4
 MAX_FULL = 1200
 """Most coordinates for which the whole covariance is kept."""
 
@@ -29,22 +30,22 @@ MAX_FULL = 1200
 @dataclass
 class Posterior:
     points: Floats
-    spread: float
     covariance: Floats
     loss: float
     """Minus the log of likelihood times prior, at ``points``."""
 
 
-def at_points(points: Floats, spread: float, rows: Ints, weights: Floats) -> Posterior:
-    """The Gaussian centred on ``points`` whose precision is the answers' Fisher information."""
+def around(points: Floats, rows: Ints, weights: Floats) -> Posterior:
+    """The Gaussian centred on a map of any size, with the answers' Fisher information."""
+    points, spread = in_model_units(points, rows, weights)
     loss, _, precision = _expand(points, spread, rows, weights)
-    return Posterior(points, spread, _inverse(precision), loss)
+    return Posterior(points, _inverse(precision), loss)
 
 
-def fit(points: Floats, spread: float, rows: Ints, weights: Floats, steps: int) -> Posterior:
-    """Move towards the posterior mode by at most ``steps`` of Fisher scoring."""
+def fit(points: Floats, spread: float, rows: Ints, weights: Floats) -> Posterior:
+    """Move towards the posterior mode by a few steps of Fisher scoring."""
     loss, gradient, precision = _expand(points, spread, rows, weights)
-    for _ in range(steps):
+    for _ in range(STEPS):
         step = _solve(precision, gradient)
         for length in 0.4 ** np.arange(6):
             moved = points - length * step
@@ -57,7 +58,7 @@ def fit(points: Floats, spread: float, rows: Ints, weights: Floats, steps: int) 
         points, (loss, gradient, precision) = moved, expansion
         if gained < 0.05:  # in nats: the mode is now far nearer than one standard deviation
             break
-    return Posterior(points, spread, _inverse(precision), loss)
+    return Posterior(points, _inverse(precision), loss)
 
 
 def likely_spread(posterior: Posterior) -> float:
@@ -76,7 +77,7 @@ def in_model_units(points: Floats, rows: Ints, weights: Floats) -> tuple[Floats,
 
     def loss(spread: float) -> float:
         # A map fitted to few answers agrees with them all; the prior keeps it from looking sure.
-        prior = 0.5 * points.size * np.log(spread / FIRST_SPREAD) ** 2 / 4
+        prior = points.size * np.log(spread / USUAL_SPREAD) ** 2 / 8
         return prior - counts @ np.log(LAPSE + (1 - 2 * LAPSE) * expit(spread * gaps))
 
     spread = float(minimize_scalar(loss, bounds=SPREADS, options={"xatol": 0.02}).x)
@@ -179,8 +180,9 @@ def gap_moments(points: Floats, covariance: Floats, rows: Ints) -> tuple[Floats,
     return means, variances
 
 
-def expect_answer(points: Floats, covariance: Floats, row: Ints, information: float) -> None:
-    """Shrink ``covariance`` in place by what an answer to ``row`` will tell, whichever it is."""
+def expect_answer(belief: Posterior, row: Ints, information: float) -> None:
+    """Shrink the covariance in place by what an answer to ``row`` will tell, whichever it is."""
+    points, covariance = belief.points, belief.covariance
     slopes = np.empty((4, points.shape[1]))
     gap_and_slopes(points, row[None], 0, slopes)
     items, slots = np.unique(row, return_inverse=True)

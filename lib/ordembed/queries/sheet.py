@@ -9,6 +9,7 @@ import pandas as pd
 from ordembed.arrays import Ints
 from ordembed.files import atomic
 from ordembed.labels import Label
+from ordembed.readers.grid import guard
 
 
 def write_sheet(
@@ -33,9 +34,7 @@ def write_sheet(
         if suffix == ".xlsx":
             _write_workbook(scratch, table)
         else:
-            # A spreadsheet would run a cell like =1+1; the reader takes the apostrophe off again.
-            guarded = table.replace(r"^(?=[=+\-@])", "'", regex=True)
-            guarded.to_csv(scratch, index=False, encoding="utf-8-sig", lineterminator="\n")
+            table.map(guard).to_csv(scratch, index=False, encoding="utf-8-sig", lineterminator="\n")
 
 
 def _write_workbook(path: Path, table: pd.DataFrame) -> None:

@@ -35,7 +35,12 @@ class Answer:
     right: Label
     choice: Label
     participant: Label | None
-    time: str
+    time: str | None
+    """When it was given; None if it was given elsewhere and added, so that its side is unknown."""
+
+    @property
+    def side(self) -> str:
+        return "" if self.time is None else "left" if self.choice == self.left else "right"
 
     @property
     def triplet(self) -> tuple[Label, Label, Label]:
@@ -64,7 +69,7 @@ class Log:
         for line in lines:
             try:
                 if line.strip():
-                    self.apply(_record(line))
+                    self._apply(_record(line))
             except (KeyError, TypeError, ValueError):
                 raise ValueError(
                     f"{name}, line {self.lines + 1}: this is not an answer about the survey's "
@@ -74,7 +79,7 @@ class Log:
             self.lines += 1
         return tail
 
-    def apply(self, record: Any) -> None:
+    def _apply(self, record: Any) -> None:
         if "undo" in record:
             self.answers.pop(record["undo"], None)  # two writers may both have taken it back
             return
@@ -93,7 +98,7 @@ class Log:
     def comparisons(self) -> Comparisons:
         answers = list(self.answers.values())
         people = [answer.participant for answer in answers]
-        info = pd.DataFrame({"time": [answer.time for answer in answers]})
+        info = pd.DataFrame([(a.side, a.time or "") for a in answers], columns=["side", "time"])
         groups = None
         if any(person is not None for person in people):
             groups = ["(unnamed)" if person is None else str(person) for person in people]

@@ -1,0 +1,191 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+
+from ordembed import Comparisons, OrdinalEmbedding
+from ordembed.experiments import noisy
+from ordembed.experiments.simulate import oracle, random_triplets, streams
+from ordembed.metrics import distance_gaps, triplet_error
+from ordembed.queries import posterior
+from ordembed.queries.candidates import codes_of, unseen_queries
+from ordembed.queries.collect import collect
+from ordembed.queries.information_gain import next_questions
+
+
+def questions(rows):
+    return [(anchor, frozenset(pair)) for anchor, *pair in np.asarray(rows).tolist()]
+
+
+def every_question(n):
+    return [(x, a, b) for x, a, b in itertools.permutations(range(n), 3) if a < b]
+
+
+def adaptive(truth, budget, *, sharpness=20, **options):
+    ask = oracle(truth, np.random.default_rng(1), sharpness=sharpness)
+    return collect(ask, *truth.shape, strategy="information-gain", budget=budget, **options)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def model(rng):
+    """Points, rows with and without an anchor, and weights."""
+    rows = np.array([rng.permutation(7)[:4] for _ in range(40)], dtype=np.int32)
+    rows[:20, 2] = rows[:20, 0]
+    return 2 * rng.normal(size=(7, 3)), rows, rng.uniform(0.5, 2, 40)
+
+
+def chances(points, rows):
+    return posterior.LAPSE + (1 - 2 * posterior.LAPSE) * expit(distance_gaps(points, rows))
+
+
+def jacobian(function, points):
+    return approx_fprime(points.ravel(), lambda x: function(x.reshape(points.shape)), 1e-7)
+
+
+@pytest.mark.parametrize("full", [True, False])
+def test_loss_gradient_and_precision_match_finite_differences(model, monkeypatch, full):
+    points, rows, weights = model
+    monkeypatch.setattr(posterior, "MAX_FULL", 100 if full else 0)
+    loss, gradient, precision = posterior._expand(points, 3.0, rows, weights)
+
+    def expected_loss(x):
+        return np.sum(x**2) / 18 - weights @ np.log(chances(x, rows))
+
+    p, slopes = chances(points, rows), jacobian(lambda x: chances(x, rows), points)
+    fisher = (slopes.T * weights / (p * (1 - p)) @ slopes + np.eye(21) / 9).reshape(7, 3, 7, 3)
+    assert loss == pytest.approx(expected_loss(points))
+    assert gradient.ravel() == pytest.approx(jacobian(expected_loss, points), abs=1e-4)
+    blocks = np.einsum("iaib->iab", fisher)[:, :, None]
+    assert precision == pytest.approx(fisher if full else blocks, abs=1e-4)
+
+
+def test_expecting_an_answer_equals_inverting_the_new_precision(model):
+    points, rows, weights = model
+    belief = posterior.around(points, rows, weights)
+    before = belief.covariance.reshape(21, 21).copy()
+    slopes = jacobian(lambda x: distance_gaps(x, rows), belief.points)
+    variances = posterior.gap_moments(belief.points, belief.covariance, rows)[1]
+    assert variances == pytest.approx(np.diag(slopes @ before @ slopes.T), rel=1e-4)
+    posterior.expect_answer(belief, rows[0], 0.2)
+    after = np.linalg.inv(np.linalg.inv(before) + 0.2 * np.outer(slopes[0], slopes[0]))
+    assert belief.covariance.reshape(21, 21) == pytest.approx(after, abs=1e-4)
+
+
+@given(st.integers(3, 8), st.integers(0, 200), st.integers(0, 99))
+def test_unseen_queries_are_exactly_the_rest(n, n_seen, seed):
+    rng = np.random.default_rng(seed)
+    everything = rng.permutation(every_question(n))
+    rest = unseen_queries(n, 1000, codes_of(everything[:n_seen], n), rng)
+    assert set(questions(rest)) == set(questions(everything[n_seen:]))
+    assert len(rest) == len(everything[n_seen:])
+
+
+def test_beats_twice_as_many_random_answers():
+    def mean_error(strategy, count):
+        curves = [noisy.error_curve(seed, 30, 2, strategy, 20, 0, [count], 5) for seed in range(4)]
+        return np.mean([curve[0]["error"] for curve in curves])
+
+    assert mean_error("information-gain", 1000) < mean_error("random", 2000)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3])
+def test_a_later_fit_finds_the_map_from_flawless_answers(rng, d):
+    truth = rng.random((20, d))
+    assert (
+        triplet_error(truth, adaptive(truth, 900, sharpness=None, batch_size=10).embedding) < 0.01
+    )
+
+
+def test_the_seed_decides_the_questions(rng):
+    truth = rng.random((8, 2))
+    first, again, other = (adaptive(truth, 50, random_state=s).asked.triplets for s in (0, 0, 1))
+    assert (first == again).all() and (first != other).any()
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, 100])
+def test_without_repeats_it_asks_each_allowed_question_once(rng, batch_size):
+    barred, allowed = every_question(5)[:12], every_question(5)[12:]
+    result = adaptive(rng.random((5, 2)), 99, exclude=barred, repeats=False, batch_size=batch_size)
+    assert result.finished and len(result.asked) == len(allowed)
+    assert set(questions(result.asked.triplets)) == set(questions(allowed))
+
+
+def test_starting_from_answers_it_turns_to_the_new_item(rng):
+    truth = rng.random((20, 2))
+    known = random_triplets(truth[:19], 1500, rng, sharpness=20)
+    asked = adaptive(truth, 8, start=known, random_share=0).asked.triplets
+    assert (asked[:1500] == known.triplets).all()
+    assert (asked[1500:] == 19).any(axis=1).sum() >= 6
+
+
+@pytest.mark.parametrize("answer", [lambda *query: True, lambda anchor, a, b: a < b])
+def test_senseless_answers_do_not_stop_it(answer):
+    result = collect(answer, 4, 3, strategy="information-gain", budget=150)
+    assert len(result.asked) == 150 and np.isfinite(result.embedding).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"budget": None}, "budget"),
+        ({"batch_size": 0}, "batch_size"),
+        ({"random_share": 2}, "random_share"),
+        ({"repeats": "no"}, "repeats"),
+        ({"exclude": [(0, 1, 9)]}, "exclude: row 0"),
+        ({"start": [(0, 1, 1)]}, "start: row 0"),
+        ({"start": Comparisons.from_triplets([(0, 1, 2)], weights=[0.5])}, "whole numbers"),
+    ],
+)
+def test_bad_options(rng, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        adaptive(rng.random((5, 2)), **{"budget": 5} | options)
+
+
+@pytest.mark.parametrize("full", [True, False])
+def test_next_questions_are_varied_and_teach_more_than_random_ones(monkeypatch, full):
+    monkeypatch.setattr(posterior, "MAX_FULL", 100 if full else 0)
+    gains = []
+    for seed in range(4):
+        world, rng = streams(seed, 2)
+        truth = world.random((30, 2))
+        data = random_triplets(truth, 500, rng, sharpness=40)
+        fit = OrdinalEmbedding(random_state=0).fit_transform
+        chosen = next_questions(data, fit(data), count=200)
+        assert len(set(questions(chosen))) == 200 and len(np.unique(chosen)) == 30
+        ask = oracle(truth, rng, sharpness=40)
+        told = [(x, a, b) if ask(x, a, b) else (x, b, a) for x, a, b in chosen]
+        more = [random_triplets(truth, 200, rng, sharpness=40).triplets, told]
+        maps = [fit(Comparisons.from_triplets(np.vstack([data.triplets, m]))) for m in more]
+        gains.append(np.subtract(*(triplet_error(truth, points) for points in maps)))
+    assert min(gains) > 0
+
+
+def test_next_questions_ignore_scale_and_count_weights_as_rows(model):
+    points, rows, _ = model
+    doubled = next_questions(Comparisons(np.vstack([rows, rows]), range(7)), points, count=10)
+    weighted = Comparisons(rows, range(7), weights=np.full(40, 2))
+    assert (next_questions(weighted, 1024 * points, count=10) == doubled).all()
+
+
+def test_next_questions_when_few_are_left_or_the_map_is_one_point():
+    data = Comparisons.from_triplets([("a", "b", "c")])
+    left = next_questions(data, np.zeros((3, 2)), exclude=data)
+    assert set(questions(left)) == set(questions([(1, 0, 2), (2, 0, 1)])) and len(left) == 2
+    assert next_questions(data, np.eye(3), count=0).shape == (0, 3)
+    with pytest.raises(ValueError, match="each of the 3 items"):
+        next_questions(data, np.zeros((4, 2)))
+
+
+def test_next_questions_for_thousands_of_items(rng):
+    truth = rng.random((5000, 10))
+    data = random_triplets(truth, 20_000, rng)
+    assert len(set(questions(next_questions(data, truth)))) == 100
