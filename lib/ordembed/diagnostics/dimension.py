@@ -13,6 +13,7 @@ from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.groups import group_numbers, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
 from ordembed.embedding.ordinal import ADVICE, NEAR_CHANCE
+from ordembed.embedding.start import generator
 from ordembed.errors import DataWarning
 from ordembed.metrics import distance_gaps
 
@@ -54,7 +55,7 @@ def choose_dimension(
     if not tried:
         raise ValueError("there are no dimensions to choose from")
     warn_if_chained(data)
-    rng, group = np.random.default_rng(random_state), group_numbers(data)
+    rng, group = generator(random_state), group_numbers(data)
     fold = _folds(group, data.weights, checks.check_integer("n_folds", n_folds, 2), rng)
 
     n_init = 3 if len(data) <= FEW_ROWS else None  # fewer starts than a final fit gets
@@ -100,4 +101,4 @@ def _folds(group: Ints, weights: Floats, n_folds: int, rng: np.random.Generator)
     if np.count_nonzero(sizes) < 2:
         raise ValueError("cross-validation needs at least two comparisons")
     order = np.lexsort((rng.random(len(sizes)), -sizes))
-    return (np.argsort(order) % min(n_folds, np.count_nonzero(sizes)))[group]
+    return (np.argsort(order) % min(n_folds, int(np.count_nonzero(sizes))))[group]

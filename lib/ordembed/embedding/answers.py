@@ -35,7 +35,7 @@ class Answers:
             _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
             counts = np.bincount(kind, weights if len(weights) else np.ones(len(rows)))
             order = np.argsort(first)
-            rows, weights = rows[first[order]], counts[order]
+            return cls(rows[first[order]], counts[order].astype(float), n)
         return cls(rows, weights, n)
 
     def __len__(self) -> int:

@@ -25,7 +25,8 @@ def is_chained(data: Comparisons) -> bool:
 def with_implied(answers: Answers) -> Answers:
     """``answers`` itself, unless its rows form chains; then also rows that follow from them."""
     rows, m = answers.rows.view(np.int32), len(answers)
-    if m > MERGE_UP_TO and (rows[:: m // 1000, 0] == rows[:: m // 1000, 2]).all():
+    sample = rows[:: 1 + m // 1000]
+    if m > MERGE_UP_TO and (sample[:, 0] == sample[:, 2]).all():
         return answers  # sorting millions of triplets to find out would outlast the fit
     ends = rows.reshape(-1, 2).astype(np.int64)
     keys = np.minimum(*ends.T) * answers.n_items + np.maximum(*ends.T)

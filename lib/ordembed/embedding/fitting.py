@@ -10,7 +10,13 @@ from ordembed.embedding.answers import Answers
 from ordembed.embedding.chains import with_implied
 from ordembed.embedding.noise import NoiseModel
 from ordembed.embedding.objective import Descent, Objective
-from ordembed.embedding.start import principal_axes, radius, spectral_points, standardised
+from ordembed.embedding.start import (
+    generator,
+    principal_axes,
+    radius,
+    spectral_points,
+    standardised,
+)
 from ordembed.metrics import distance_gaps
 
 ALPHA, TOL, MAX_ITER = 0.5, 1e-4, 1000
@@ -26,7 +32,7 @@ SAME_MAP = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The fields are those of ``OrdinalEmbedding``, without the trailing underscore."""
+    """What becomes the attributes of ``OrdinalEmbedding``."""
 
     embedding: Floats
     noise: NoiseModel
@@ -34,6 +40,8 @@ class Fit:
     n_iter: int
     converged: bool
     start_agreement: Floats
+    objective: float
+    """What the starts compete on: the summed loss plus the priors."""
 
 
 def fit_embedding(
@@ -49,7 +57,7 @@ def fit_embedding(
     random_state: Seed = None,
 ) -> Fit:
     """What ``OrdinalEmbedding.fit`` computes. ``init`` may also be an earlier ``Fit``."""
-    given, rng = Answers.of(data), np.random.default_rng(random_state)
+    given, rng = Answers.of(data), generator(random_state)
     answers = with_implied(given)
     objective = Objective(answers, n_components, loss, alpha)
 
@@ -57,7 +65,7 @@ def fit_embedding(
         lapse = FIRST_LAPSE
         if attempt == 0 and isinstance(init, Fit):
             points, lapse = init.embedding * init.noise.scale, init.noise.lapse
-        elif attempt == 0 and init is not None:
+        elif attempt == 0 and isinstance(init, np.ndarray):
             jitter = 1e-6 * rng.standard_normal(init.shape)  # coincident points feel no force
             points, lapse = _calibrate(answers, standardised(init) + jitter, alpha)[:2]
         else:
@@ -74,8 +82,10 @@ def fit_embedding(
         descents.append(descend(1))
     best, *others = sorted(descents, key=lambda descent: descent.value)
 
-    points = np.where(answers.exposure[:, None] > 0, best.points, best.points.mean(axis=0))
-    points = principal_axes(points) if init is None else points - points.mean(axis=0)
+    compared = answers.exposure > 0  # the others go to the centre
+    points = (best.points - best.points[compared].mean(axis=0)) * compared[:, None]
+    if init is None:
+        points = principal_axes(points)
     mean_loss = Objective(given, n_components, loss, alpha).mean_loss(points, best.lapse)
     if loss == "logistic":
         points, noise = standardised(points), NoiseModel(radius(points), best.lapse)
@@ -83,7 +93,7 @@ def fit_embedding(
         calibrated = _calibrate(answers, standardised(points), alpha)
         noise = NoiseModel(radius(calibrated.points) / (radius(points) or 1.0), calibrated.lapse)
     agreement = _agreement(points, [other.points for other in others], rng)
-    return Fit(points, noise, mean_loss, best.n_iter, best.converged, agreement)
+    return Fit(points, noise, mean_loss, best.n_iter, best.converged, agreement, best.value)
 
 
 def _affordable_starts(answers: Answers, dimension: int) -> int:

@@ -17,6 +17,7 @@ from ordembed.arrays import Floats
 LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
+_intrinsic: Any = intrinsic  # its annotations miss that callers leave out the first argument
 
 
 def padded(points: Floats) -> Floats:
@@ -38,7 +39,7 @@ def _load(builder: Any, pointer: Any) -> Any:
     return builder.load(pointer, align=8)
 
 
-@intrinsic
+@_intrinsic
 def squared_distance(typing: Any, points: Any, a: Any, b: Any, width: Any) -> Any:
     """Between the points that start at the flat offsets ``a`` and ``b``."""
 
@@ -58,7 +59,7 @@ def squared_distance(typing: Any, points: Any, a: Any, b: Any, width: Any) -> An
     return types.float64(points, types.intp, types.intp, types.intp), build
 
 
-@intrinsic
+@_intrinsic
 def pull(typing: Any, points: Any, forces: Any, a: Any, b: Any, width: Any, factor: Any) -> Any:
     """Add ``factor`` x (point a - point b) to force a, and take it from force b."""
 

@@ -6,6 +6,7 @@ instructions, and scatter the slopes.
 """
 
 import math
+from typing import Any
 
 import numba
 import numpy as np
@@ -23,7 +24,10 @@ Sums = tuple[float, float, float, float, float]
 """The loss, its derivative by the lapse rate, and three estimates of curvature: the squared slopes
 by a distance, by the log of the map's size and by the lapse rate."""
 
-_FAST = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "nnan"}, "error_model": "numpy"}
+_FAST: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "nnan"},
+    "error_model": "numpy",
+}
 _inlined = register_jitable(forceinline=True, **_FAST)
 
 

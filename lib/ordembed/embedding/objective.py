@@ -87,8 +87,8 @@ class Objective:
         """Minimise from here, until a step gains less than ``tol`` for each coordinate."""
         start = np.append(points.ravel(), [0.0, math.log(lapse / (1 - lapse))])
         enough = tol * min(self.unknowns, self.answers.total)
-        at, *record = minimise(self, start, enough=enough, max_iter=max_iter)
-        return Descent(*self.unpack(at), *record)
+        at, value, n_iter, converged = minimise(self, start, enough=enough, max_iter=max_iter)
+        return Descent(*self.unpack(at), value, n_iter, converged)
 
     def mean_loss(self, points: Floats, lapse: float) -> float:
         """The loss of one answer, on average, without priors or blur."""

@@ -16,6 +16,7 @@ from ordembed.embedding.chains import is_chained
 from ordembed.embedding.losses import LOSSES
 from ordembed.embedding.noise import NoiseModel
 from ordembed.embedding.placing import place_items
+from ordembed.embedding.start import generator
 from ordembed.errors import ConvergenceWarning, DataWarning
 from ordembed.labels import some
 from ordembed.metrics import distance_gaps
@@ -95,10 +96,11 @@ class OrdinalEmbedding(Embedder):
             else checks.check_integer("n_init", self.n_init, 1),
             "max_iter": checks.check_integer("max_iter", self.max_iter, 1),
             "tol": checks.check_number("tol", self.tol),
+            "random_state": generator(self.random_state),
         }
         checks.warn_if_underdetermined(data, dimension)
 
-        fit = fitting.fit_embedding(data, dimension, random_state=self.random_state, **options)
+        fit = fitting.fit_embedding(data, dimension, **options)
         self.embedding_, self.items_ = fit.embedding, list(data.items)
         self.scale_, self.lapse_ = fit.noise.scale, fit.noise.lapse
         self.loss_, self.converged_, self.n_iter_ = fit.loss, fit.converged, fit.n_iter

@@ -3,13 +3,24 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from ordembed.arrays import Floats
+from ordembed.arrays import Floats, Seed
 from ordembed.embedding.answers import Answers
 from ordembed.embedding.lanes import padded
 from ordembed.embedding.losses import votes_laplacian
 
 DENSE_UP_TO = 200
 KRYLOV_STEPS = 5
+
+
+def generator(random_state: Seed) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"random_state must be a whole number from 0, a generator or None, not {random_state!r}"
+        ) from None
 
 
 def spectral_points(answers: Answers, dimension: int, rng: np.random.Generator) -> Floats:

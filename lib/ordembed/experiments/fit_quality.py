@@ -9,6 +9,7 @@ from ordembed.arrays import Floats
 from ordembed.checks import check_choice
 from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.bootstrap import bootstrap_regions
+from ordembed.embedding.fitting import fit_embedding
 from ordembed.embedding.ordinal import OrdinalEmbedding
 from ordembed.experiments.simulate import random_triplets, streams
 from ordembed.metrics import accuracy
@@ -31,20 +32,18 @@ def usual_count(n: int, d: int) -> int:
 def local_minimum_trial(seed: int, *, shape: str, n: int, d: int, **noise: Any) -> dict[str, Any]:
     """A default fit beside one started at the truth.
 
-    It is ``bad`` if its error on fresh triplets exceeds that one's by a quarter, plus half a point.
+    It is in a ``bad`` local minimum if its objective is higher than that one's, and its error on
+    fresh triplets is higher by a quarter plus half a point. Error alone would not do: under noise,
+    a fit that starts at the truth keeps some of it even where the answers favour another map.
     """
     world, solver = streams(seed, 2)
     truth = shaped_points(shape, n, d, world)
     answers = random_triplets(truth, usual_count(n, d), world, **noise)
     fresh = random_triplets(truth, 20_000, world)
-    error, from_truth = (
-        1
-        - accuracy(
-            OrdinalEmbedding(d, init=init, random_state=solver).fit_transform(answers), fresh
-        )
-        for init in (None, truth)
-    )
-    return {"error": error, "from_truth": from_truth, "bad": error > 1.25 * from_truth + 0.005}
+    cold, warm = (fit_embedding(answers, d, init=at, random_state=solver) for at in (None, truth))
+    error, from_truth = (1 - accuracy(fit.embedding, fresh) for fit in (cold, warm))
+    bad = cold.objective > warm.objective and error > 1.25 * from_truth + 0.005
+    return {"error": error, "from_truth": from_truth, "bad": bad}
 
 
 def coverage_trial(

@@ -1,0 +1,107 @@
+"""Is the fit right? People's answers beside cblearn, local minima, and bootstrap coverage."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from fit_speed import NOISES, print_row
+from peer import Peer
+from threadpoolctl import threadpool_limits
+
+from ordembed import datasets
+from ordembed.comparisons import Comparisons
+from ordembed.embedding.ordinal import OrdinalEmbedding
+from ordembed.experiments import real_answers as real
+from ordembed.experiments.fit_quality import coverage_trial, local_minimum_trial
+from ordembed.metrics import accuracy
+
+PEER_METHODS = ("SOE", "STE", "TSTE", "CKL", "GNMDS")
+SHAPES = [("uniform", 1), ("clustered", 1), ("clustered", 2), ("clustered", 3)]
+SHAPES += [("thin", 2), ("thin", 3)]
+STUDIES: dict[str, dict[str, Any]] = {
+    "3,000 answers, logistic noise": {"m": 3000, "sharpness": 10},
+    "500 answers, logistic noise": {"m": 500, "sharpness": 10},
+    "3,000 answers, 15% flipped": {"m": 3000, "flip": 0.15},
+    "1,500 answers, clean": {"m": 1500},
+    "on a line": {"m": 1500, "sharpness": 10, "d": 1},
+    "in three dimensions": {"m": 3000, "sharpness": 10, "d": 3},
+    "40 participants who each answer thrice": {"sharpness": 10, "n_groups": 40, "repeats": 3},
+    "6 participants": {"sharpness": 10, "n_groups": 6},
+}
+
+
+def split(study: str) -> tuple[Comparisons, Comparisons]:
+    if study == "eggs":
+        answers = datasets.load_eggs().comparisons
+        return real.asked_by(answers, real.RANDOM), real.asked_by(answers, real.TEST)
+    materials = datasets.load_materials()
+    return materials.train, real.majorities(materials.test)
+
+
+def people(small: bool) -> None:
+    """Our default over several seeds, against the best of the peer's methods at their defaults."""
+    methods, seeds = (PEER_METHODS[1:2], 2) if small else (PEER_METHODS, 20)
+    ours = f"ours: mean (lowest) of {seeds} seeds"
+    print_row("2-D test accuracy", ours, *methods, "mean less the best (target)", header=True)
+    for study in ("eggs", "materials"):
+        if not datasets.is_available(study):
+            print_row(study, f"not run: `ordembed fetch {study}`", *[""] * (len(methods) + 1))
+            continue
+        train, test = split(study)
+        scores = [OrdinalEmbedding(random_state=s).fit(train).score(test) for s in range(seeds)]
+        votes = train.triplets.repeat(train.weights.astype(int), axis=0)  # the peer has no weights
+        with Peer() as peer:
+            fits = [peer.fit(name, votes, n_components=2, random_state=0)[0] for name in methods]
+        theirs = [accuracy(points, test) for points in fits]
+        print_row(
+            study,
+            f"{np.mean(scores):.4f} ({min(scores):.4f})",
+            *(f"{score:.4f}" for score in theirs),
+            f"{np.mean(scores) - max(theirs):+.4f} (≥ -0.005)",
+        )
+
+
+def minima(small: bool) -> None:
+    """Each cell: seeds in a bad minimum; then the mean error, and that of a start at the truth."""
+    seeds = 2 if small else 20
+    print_row(f"bad minima in {seeds} seeds (target 0)", "n", "d", *NOISES, header=True)
+    for n in (30,) if small else (30, 100, 1000):
+        for shape, d in SHAPES:
+            cells = []
+            for noise, _ in NOISES.values():
+                rows = pd.DataFrame(
+                    local_minimum_trial(s, shape=shape, n=n, d=d, **noise) for s in range(seeds)
+                )
+                errors = f"{rows.error.mean():.1%} against {rows.from_truth.mean():.1%}"
+                cells.append(f"{rows.bad.sum()}; {errors}")
+            print_row(shape, f"{n:,}", str(d), *cells)
+
+
+def coverage(small: bool) -> None:
+    seeds, levels = 2 if small else 30, (0.9,) if small else (0.5, 0.9)
+    claimed = [f"true points covered (target {level:.0%})" for level in levels]
+    print_row(f"30 items, {seeds} studies", *claimed, header=True)
+    for name, study in STUDIES.items():
+        cells = []
+        for level in levels:
+            options = {"n": 30, "d": 2, "m": 2000, "level": level} | study
+            covered = pd.Series(coverage_trial(s, **options)["covered"] for s in range(seeds))
+            cells.append(f"{covered.mean():.1%} ± {covered.sem():.1%}")
+        print_row(name, *cells)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (people, minima, coverage)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--small", action="store_true", help="a smoke run; targets do not apply")
+    args = parser.parse_args()
+    with threadpool_limits(1):
+        for name in args.parts:
+            parts[name](args.small)
+            print()
+
+
+if __name__ == "__main__":
+    main()
