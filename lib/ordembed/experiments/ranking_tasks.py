@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import squareform
 
-from ordembed.arrays import Floats
+from ordembed.arrays import Floats, Ints
+from ordembed.datasets import Cities, load_cities
 from ordembed.metrics import distance_matrix, wrong_order
 
 
@@ -27,3 +28,15 @@ def swiss_roll(n: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats
     sheet = np.column_stack([along, height])
     X = np.column_stack([angle * np.cos(angle), height, angle * np.sin(angle)])
     return X, distance_matrix(sheet), sheet
+
+
+def some_cities(cities: Cities, rows: Ints) -> Cities:
+    names = [cities.names[at] for at in rows]
+    return Cities(names, cities.points[rows], cities.distances[np.ix_(rows, rows)])
+
+
+def split_cities(n: int, rng: np.random.Generator) -> tuple[Cities, Cities]:
+    """n of the US cities at random, and the others."""
+    us = load_cities("us")
+    order = rng.permutation(len(us.names))
+    return some_cities(us, order[:n]), some_cities(us, order[n:])

@@ -1,0 +1,121 @@
+"""DRankingVM against its targets, on one thread. Takes about two minutes; ``--small``, seconds.
+
+Clarabel is given the form of the problem that it solves fastest. The printed dual is a dense
+5,885 x 5,885 QP, which takes it several times longer. So it gets the primal, over only as many
+entries of W as the objective needs, picked with hindsight from our own solution.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ordembed.arrays import Floats
+from ordembed.datasets import Cities
+from ordembed.dissimilarity import DRankingVM, Hyperkernel
+from ordembed.dissimilarity.inputs import Scaler, check_order
+from ordembed.dissimilarity.problem import Problem
+from ordembed.dissimilarity.solvers import interior
+from ordembed.dissimilarity.space import PairSpace
+from ordembed.experiments import ranking_cities, ranking_images
+from ordembed.metrics import distance_matrix
+
+SIGMA, LAM, TOL = 1.0, 1e-10, 1e-5
+Row = tuple[str, str, str]
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def clarabel(cities: Cities) -> tuple[float, float]:
+    """The objective of Clarabel's answer, and the seconds that cvxpy took to return it."""
+    X = Scaler.fit(cities.points, "common", SIGMA)(cities.points)
+    space = PairSpace(Hyperkernel("symmetric"), X, len(X))
+    problem = Problem(space, check_order(X, cities.distances, symmetric=True), "soft", LAM)
+    count, known = problem.n_constraints, interior.solve(problem, TOL / 100, 200)
+    # Holding entries at zero raises the optimum by at most lam times their sum of squares.
+    first, second = np.triu_indices(len(known.W))
+    length = np.where(first == second, 1, np.sqrt(2))
+    cost = LAM * (length * known.W[first, second]) ** 2
+    order = np.argsort(cost)
+    needed = order[np.cumsum(cost[order]) > 0.9 * TOL * known.objective]
+    first, second, length = first[needed], second[needed], length[needed]
+    unit = (LAM * count) ** -0.5  # so that the loss and the norm weigh alike
+    products = space.left[:, None, first] * space.left[:, second] * length * unit
+    A, w = problem.rows @ products.reshape(-1, len(needed)), cp.Variable(len(needed))
+    qp = cp.Problem(cp.Minimize(cp.sum(cp.pos(1 - A @ w)) + cp.sum_squares(w)))
+    _, seconds = timed(lambda: qp.solve(solver=cp.CLARABEL, max_threads=1, tol_gap_rel=TOL))
+    W: Floats = np.zeros(space.shape)
+    W[first, second] = W[second, first] = unit * w.value / length
+    return problem.certify(np.zeros(count), 0, W).objective, seconds
+
+
+def city_rows(n: int) -> tuple[list[Row], float]:
+    cities = ranking_cities.first_cities(n)
+    model = ranking_cities.neighbour_machine(SIGMA, LAM).set_params(tol=TOL)
+    model.fit(cities.points, cities.distances)  # compiles
+    ours = np.median([timed(lambda: model.fit(cities.points, cities.distances))[1] for _ in "123"])
+    objective, theirs = clarabel(cities)
+    folds = range(ranking_cities.FOLDS)
+    unseen = np.mean([ranking_cities.unseen_trial(0, n, f, LAM, SIGMA)["unseen"] for f in folds])
+    name, speed = f"{n} cities, neighbours", f"{theirs / ours:.0f}x ({ours:.2f} s, {theirs:.1f} s)"
+    difference = abs(objective / model.objective_ - 1)
+    return [
+        (f"{name}: relative duality gap", f"{model.gap_:.1e}", "at most 1e-5"),
+        (f"{name}: wrong among unseen cities, five folds", f"{unseen:.3%}", "at most 0.05%"),
+        (f"{name}: speed against Clarabel", speed, "at least 30x"),
+        (f"{name}: relative difference of the objectives", f"{difference:.1e}", "about 1e-5"),
+    ], theirs
+
+
+def whole_ranking(n: int, settings: dict[str, float]) -> tuple[int, float, float, float]:
+    """Constraints, unseen error, seconds and the process's peak memory in GB."""
+    threadpool_limits(1)
+    X, unseen = np.random.default_rng(0).random((2, n, 2))
+    DRankingVM(sigma=1, lam=1e-3).fit(X[:9], distance_matrix(X[:9]))  # compiles
+    truth = distance_matrix(X)
+    model, seconds = timed(lambda: DRankingVM(**settings).fit(X, truth))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
+    error = 1 - model.score(unseen, distance_matrix(unseen))
+    return model.n_constraints_, error, seconds, gigabytes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--small", action="store_true", help="a smoke run; ignore the targets")
+    n_cities, n_ranked, n_default = (25, 50, 40) if parser.parse_args().small else (109, 1000, 300)
+    threadpool_limits(1)
+    cases = {"sigma=1, lam=1e-5": {"sigma": 1.0, "lam": 1e-5}, "default settings": {}}
+    # In a process of their own, and first, so that the peak memory is theirs alone.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        ranked = list(pool.map(whole_ranking, [n_ranked] * len(cases), cases.values()))
+    rows, clarabel_seconds = city_rows(n_cities)
+    for case, (count, error, seconds, gigabytes) in zip(cases, ranked, strict=True):
+        name = f"Whole ranking of {n_ranked:,} ({count:.1e} constraints), {case}"
+        speed = f"{clarabel_seconds / seconds:.1f}x ({seconds:.1f} s)"
+        rows += [
+            (f"{name}: wrong among unseen points", f"{error:.3%}", "at most 0.5%"),
+            (f"{name}: peak memory", f"{gigabytes:.2f} GB", "under 2 GB"),
+            (f"{name}: speed against that Clarabel solve", speed, "above 1x"),
+        ]
+    for truth in ("warped cube", "Swiss roll"):
+        plain, learned = (r["error"] for r in ranking_images.smooth_trial(0, truth, n_default, 300))
+        name = f"Default settings, {n_default} points, {truth}: error over Euclidean distance's"
+        rows.append((name, f"{learned / plain:.2f} ({learned:.1%}, {plain:.1%})", "at most 0.25"))
+    for row in [("Measure", "Result", "Target"), ("---",) * 3, *rows]:
+        print(f"| {' | '.join(row)} |")
+
+
+if __name__ == "__main__":
+    main()
