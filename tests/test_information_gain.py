@@ -91,7 +91,10 @@ def test_unseen_queries_are_exactly_the_rest(n, n_seen, seed):
 
 def test_beats_twice_as_many_random_answers():
     def mean_error(strategy, count):
-        curves = [noisy.error_curve(seed, 30, 2, strategy, 20, 0, [count], 5) for seed in range(4)]
+        curves = [
+            noisy.error_curve(seed, 30, 2, strategy, 20, 0, {strategy: [count]}, 5)
+            for seed in range(4)
+        ]
         return np.mean([curve[0]["error"] for curve in curves])
 
     assert mean_error("information-gain", 1000) < mean_error("random", 2000)

@@ -10,7 +10,7 @@ import pytest
 
 @pytest.fixture
 def lab(tmp_path, page):
-    """``lab(name)`` opens a notebook of ``tmp_path`` in a private JupyterLab and runs every cell."""
+    """``lab(name)`` opens a notebook of ``tmp_path`` in its own JupyterLab and runs every cell."""
     home, token = tmp_path / ".jupyter", secrets.token_hex()
     kernel = home / "data" / "kernels" / "python3"
     kernel.mkdir(parents=True)

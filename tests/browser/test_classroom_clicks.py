@@ -42,7 +42,9 @@ def test_clicks_reach_the_log_and_outlive_a_rerun(lab, root, tmp_path):
     saved(page, 5)
     expect(page.locator(".widget-html h2")).to_have_text(clicked.pop()[0])
     expect(page.locator("img.widget-image")).to_be_visible(timeout=PATIENCE)
-    page.screenshot(path=tmp_path / "names.png")
+    page.locator(".jp-OutputArea-output", has_text="Answers saved").screenshot(
+        path=tmp_path / "names.png"
+    )
 
     log = tmp_path / "classroom" / "answers.log"
     assert (
@@ -66,5 +68,7 @@ def test_pictures(lab, root, tmp_path):
         page.get_by_role("button", name="This one").first.click()
         saved(page, count)
     expect(page.locator("img.widget-image:visible")).to_have_count(4, timeout=PATIENCE)
-    page.screenshot(path=tmp_path / "pictures.png")
+    page.locator(".jp-OutputArea-output", has_text="Answers saved").screenshot(
+        path=tmp_path / "pictures.png"
+    )
     assert Survey.resume(tmp_path / "classroom" / "answers.log").n_answers == 3

@@ -1,6 +1,6 @@
 """Error against answers when the answers are noisy, and what choosing the questions saves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 from ordembed.arrays import Floats
 from ordembed.comparisons import Comparisons
 from ordembed.embedding.fitting import fit_embedding
-from ordembed.embedding.ordinal import OrdinalEmbedding
 from ordembed.experiments.simulate import oracle, random_triplets, streams
 from ordembed.metrics import accuracy, align, triplet_error
 from ordembed.queries.collect import collect
@@ -47,11 +46,11 @@ def error_curve(
     strategy: str,
     sharpness: float,
     flip: float,
-    counts: Sequence[int],
+    counts: Mapping[str, Sequence[int]],
     batch_size: int = 1,
     noise: str = "",
 ) -> list[dict[str, float]]:
-    """The share of all triplets that the map gets wrong after each of ``counts`` answers.
+    """The share of all triplets that the map gets wrong after each of the strategy's ``counts``.
 
     The truth is uniform in the unit cube. ``noise`` only names the case in a sweep's table.
     """
@@ -60,7 +59,7 @@ def error_curve(
     answers = simulated_answers(
         truth,
         strategy,
-        max(counts),
+        max(counts[strategy]),
         answering,
         sharpness=sharpness,
         flip=flip,
@@ -74,7 +73,7 @@ def error_curve(
             ),
             "wrong_answers": 1 - accuracy(truth, answers[:count]),
         }
-        for count in counts
+        for count in counts[strategy]
     ]
 
 
@@ -102,6 +101,12 @@ def answers_needed(curve: pd.DataFrame, error: float) -> float:
     sizes = np.log(mean.index.to_numpy()[::-1])
     at = np.log(max(error, 1e-9))
     return float(np.exp(np.interp(at, np.log(envelope), sizes, left=np.nan, right=np.nan)))
+
+
+def needs(curves: pd.DataFrame, by: list[str], target: float) -> pd.DataFrame:
+    """The answers that each group of curves needs to reach ``target``, to the nearest ten."""
+    needed = curves.groupby(by)[["answers", "error"]].apply(answers_needed, target)
+    return needed.round(-1).rename("answers").reset_index()
 
 
 def savings(curves: pd.DataFrame, budget: int, seed: int = 0) -> pd.DataFrame:
@@ -139,18 +144,28 @@ def savings(curves: pd.DataFrame, budget: int, seed: int = 0) -> pd.DataFrame:
 
 def measured_noise(answers: Comparisons, d: int) -> dict[str, float]:
     """The ``sharpness`` and ``flip`` of real answers, for a truth that fills the unit cube."""
-    model = OrdinalEmbedding(d, random_state=0).fit(answers)
+    noise = fit_embedding(answers, d, random_state=0).noise
     cube_radius = np.sqrt(d / 12)  # root mean square; the fitted map's is 1
     return {
-        "sharpness": round(float(model.scale_ / cube_radius), 1),
-        "flip": round(model.lapse_ / 2, 3),
+        "sharpness": round(float(noise.scale / cube_radius), 1),
+        "flip": round(noise.lapse / 2, 3),
     }
+
+
+def pilot_table(
+    seed: int, n: int, d: int, sharpness: float, flip: float, counts: Sequence[int]
+) -> pd.DataFrame:
+    """The noise that simulated pilot studies of several sizes would report."""
+    world, rng = streams(seed, 2)
+    truth = world.random((n, d))
+    answers = simulated_answers(truth, "random", max(counts), rng, sharpness=sharpness, flip=flip)
+    return pd.DataFrame({"answers": m} | measured_noise(answers[:m], d) for m in counts)
 
 
 def emerging_maps(
     truth: Floats, counts: Sequence[int], seed: int, *, sharpness: float, flip: float
 ) -> pd.DataFrame:
-    """Each strategy's map of a plane ``truth``, aligned to it, after each of ``counts`` answers.
+    """Each strategy's map of a plane ``truth``, aligned to it, after each of ``counts``.
 
     ``sharpness`` means what it does in the unit square: the truth is scaled to the same spread.
     """

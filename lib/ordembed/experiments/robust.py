@@ -55,12 +55,11 @@ def reliability(trials: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def repeats_per_query(sizes: list[int], flip: float, confidence: float) -> pd.DataFrame:
-    """The factor that a union bound over n^2 log2 n queries predicts, leads not being rounded.
+def predicted_factor(n: Any, flip: float, confidence: float) -> Any:
+    """Answers for each query under a union bound over n^2 log2 n queries, leads not being rounded.
 
     A lead of L is wrong with a chance of about (flip / (1 - flip))^L, and takes L / (1 - 2 flip)
     answers on average.
     """
-    n = np.array(sizes, dtype=float)
     lead = np.log(n**2 * np.log2(n) / (1 - confidence)) / np.log((1 - flip) / flip)
-    return pd.DataFrame({"n": sizes, "predicted": lead / (1 - 2 * flip)})
+    return lead / (1 - 2 * flip)

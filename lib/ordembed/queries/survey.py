@@ -68,7 +68,6 @@ class Survey:
         self.budget = None if budget is None else check_integer("budget", budget, 0)
         self.participant, self.simulated = participant, bool(simulated)
         self.log = Path(log).expanduser().absolute()
-        self._positions = {item: at for at, item in enumerate(self.items)}
         self._dimension = new_inquiry(len(self.items), n_components, 0).n_components
         self._seed = check_integer("random_state", random_state, 0)
         self._strategy = find_strategy(strategy)
@@ -92,7 +91,7 @@ class Survey:
 
     @classmethod
     def resume(cls, log: str | os.PathLike[str], **changes: Any) -> Self:
-        """Go on with a log's own settings. Pass ``budget``, ``participant`` or your own strategy."""
+        """Go on with a log's own settings. Pass ``budget``, ``participant``, or your strategy."""
         path = Path(log).expanduser()
         if not path.is_file():
             raise ValueError(f"there is no survey log at {path}")
@@ -123,7 +122,7 @@ class Survey:
         return len(self._file.log.answers)
 
     def next_question(self) -> Question | None:
-        """The same question until it is answered; None once the strategy or the budget has ended."""
+        """The same question until it is answered; None once the strategy or budget has ended."""
         if self._shown is None:
             self._file.refresh()
             if self.budget is not None and self.n_answers >= self.budget:
@@ -147,7 +146,7 @@ class Survey:
         self._shown, self._undone = None, self._undone[:-1]
 
     def undo(self) -> Question | None:
-        """Take back the participant's last answer, if any, and return its question, now the next."""
+        """Take back the participant's last answer, if any, and return its question."""
         answers = self._file.log.answers
         own = (
             at
@@ -224,15 +223,11 @@ class Survey:
         return f"<Survey: {self.n_answers:,} answers about {len(self.items):,} items in {self.log}>"
 
     def _triplets(self) -> list[Triplet]:
-        return self._as_positions(self._file.log.answers.values())
+        return list(self._file.log.triplets.values())
 
     def _seen(self, person: Label | None) -> list[Triplet]:
-        answers = self._file.log.answers.values()
-        return self._as_positions(answer for answer in answers if answer.participant == person)
-
-    def _as_positions(self, answers: Iterable[Answer]) -> list[Triplet]:
-        at = self._positions
-        return [(at[i], at[j], at[k]) for i, j, k in (answer.triplet for answer in answers)]
+        log = self._file.log
+        return [log.triplets[at] for at, a in log.answers.items() if a.participant == person]
 
     def _inquiry(self, answers: list[Triplet]) -> Inquiry:
         # Starting from other answers must not bring the same random questions round again.
@@ -260,7 +255,7 @@ class Survey:
             return json.loads(json.dumps(options, allow_nan=False, default=lambda x: x.tolist()))
         except (AttributeError, TypeError, ValueError):
             raise ValueError(
-                f"a survey's options go in its log, so they must be numbers, text or lists: {options}"
+                f"a survey's options go in its log, so use numbers, text or lists: {options}"
             ) from None
 
 

@@ -55,11 +55,13 @@ class Log:
     settings: dict[str, Any]
     answers: dict[int, Answer] = field(default_factory=dict)
     """The answers that stand, by number."""
+    triplets: dict[int, tuple[int, int, int]] = field(default_factory=dict)
+    """The same, as (anchor, nearer, farther) positions among the items."""
     last_number: int = 0
     lines: int = 1
 
     def __post_init__(self) -> None:
-        self._items = set(self.settings["items"])
+        self._positions = {item: at for at, item in enumerate(self.settings["items"])}
 
     def read(self, data: bytes, name: str) -> bytes:
         """Take in further lines, and return what is left of a last line that was cut short."""
@@ -82,11 +84,12 @@ class Log:
     def _apply(self, record: Any) -> None:
         if "undo" in record:
             self.answers.pop(record["undo"], None)  # two writers may both have taken it back
+            self.triplets.pop(record["undo"], None)
             return
         answer = Answer(*(record[name] for name in Answer.__dataclass_fields__))
-        shown = {answer.anchor, answer.left, answer.right}
+        anchor, nearer, farther = (self._positions[item] for item in answer.triplet)
         if (
-            len(shown & self._items) < 3
+            len({anchor, nearer, farther}) < 3
             or answer.choice not in (answer.left, answer.right)
             or not isinstance(answer.participant, str | int | None)
             or record["answer"] <= self.last_number
@@ -94,6 +97,7 @@ class Log:
             raise ValueError
         self.last_number = record["answer"]
         self.answers[self.last_number] = answer
+        self.triplets[self.last_number] = anchor, nearer, farther
 
     def comparisons(self) -> Comparisons:
         answers = list(self.answers.values())
