@@ -4,7 +4,10 @@ from ordembed.comparisons import Comparisons
 from ordembed.dissimilarity import DRankingVM, FeatureEmbedding, Hyperkernel
 from ordembed.embedding.gnmds import GNMDS
 from ordembed.embedding.ordinal import OrdinalEmbedding
+from ordembed.experiments.store import load_trials
 from ordembed.queries.collect import collect
+from ordembed.queries.information_gain import next_questions
+from ordembed.queries.survey import Survey
 from ordembed.readers import read_comparisons
 from ordembed.theory import count_cells, query_lower_bound
 
@@ -17,8 +20,11 @@ __all__ = [
     "FeatureEmbedding",
     "Hyperkernel",
     "OrdinalEmbedding",
+    "Survey",
     "collect",
     "count_cells",
+    "load_trials",
+    "next_questions",
     "query_lower_bound",
     "read_comparisons",
 ]
