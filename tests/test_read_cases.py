@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ordembed.errors import DataWarning
-from ordembed.readers import containers, read_comparisons
+from ordembed.readers import containers, delimited, read_comparisons
 from ordembed.readers.flags import parse_flags
 from ordembed.readers.read import read_file
 
@@ -219,6 +219,13 @@ def test_bad_options_are_named(flags):
         parse_flags(flags)
 
 
+@pytest.mark.parametrize("diagonal", ["0", "", "NaN"])
+def test_the_first_row_of_a_bare_matrix_is_not_taken_for_names(file, diagonal):
+    path = file("_,5,3,8\n5,_,2,4\n3,2,_,6\n8,4,6,_".replace("_", diagonal))
+    data = read_comparisons(path, layout="dissimilarity", pairs="adjacent")
+    assert said(data) == "2313 1324 2412 1234 3414"
+
+
 def test_participants_outrank_trials_and_survive_a_round_trip(file):
     data = read_comparisons(file("Worker ID,trial,a,b,odd,group\np1,1,x,y,z,A\np2,1,x,y,z,A"))
     assert data.groups.tolist() == ["p1", "p1", "p2", "p2"]
@@ -242,8 +249,11 @@ def test_a_large_matrix_is_sampled_or_refused(file):
 
 
 def test_size_limits(file, tmp_path, monkeypatch):
-    monkeypatch.setattr(containers, "MAX_BYTES", 1000)
     text = TRIPLETS + "a,b,c\n" * 1000
+    monkeypatch.setattr(delimited, "MAX_LINES", 1000)
+    with pytest.raises(ValueError, match="1,001 lines, past the limit"):
+        read_comparisons(file(text))
+    monkeypatch.setattr(containers, "MAX_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "small.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("answers.csv", text)
     for path, what in [(file(text), "the file"), (tmp_path / "small.zip", "unzipped")]:

@@ -1,12 +1,13 @@
 """The analysis behind the report, and the page itself in a browser."""
 
-import shutil
 from html.parser import HTMLParser
 from itertools import combinations
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from ordembed import Comparisons, plotting
 from ordembed.experiments.own_data import CARELESS, simulated_answers
@@ -33,10 +34,6 @@ LABELS = [
     "@x",
 ]
 TRUTH = np.random.default_rng(1).random((len(LABELS), 2))
-BROWSER_FLAGS = [
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *("--disable-quic", "--no-first-run"),
-]
 
 
 class Page(HTMLParser):
@@ -57,8 +54,6 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module", autouse=True)
 def style():
-    import matplotlib
-
     with matplotlib.rc_context():
         plotting.use_style()
         yield
@@ -100,6 +95,13 @@ def test_the_search_goes_past_five_dimensions_if_it_must():
     data = random_triplets(rng.normal(size=(16, 8)), 2500, rng)
     search = Analysis(Reading(data, "triplets")).search
     assert search.best > 5 and search.table["dimension"].is_unique
+
+
+def test_a_noisy_matrix_is_not_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    far = squareform(pdist(rng.random((20, 2))) * rng.lognormal(0, 0.1, 190))
+    reading = Reading(Comparisons.from_distances(far, pairs="all"), "dissimilarity")
+    assert Analysis(reading).dimension == 2
 
 
 def test_few_participants_are_split_by_trial():
@@ -164,32 +166,28 @@ def test_thin_data_still_get_a_report(tmp_path, content, flags, dimension, words
 
 
 @pytest.mark.slow
-def test_in_a_browser(report):
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(report.as_uri())
-        drawn = page.locator("#map text").evaluate_all(
-            "all => all.map(each => [each.textContent, each.getBoundingClientRect().toJSON()])"
-        )
-        boxes = {text: box for text, box in drawn if text in LABELS}
-        assert boxes.keys() == set(LABELS)
-        assert min(box["height"] for box in boxes.values()) >= 10
-        for a, b in combinations(boxes.values(), 2):
-            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
-            assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 4
+def test_in_a_browser(report, page):
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto(report.as_uri())
+    drawn = page.locator("#map text").evaluate_all(
+        "all => all.map(each => [each.textContent, each.getBoundingClientRect().toJSON()])"
+    )
+    boxes = {text: box for text, box in drawn if text in LABELS}
+    assert boxes.keys() == set(LABELS)
+    assert min(box["height"] for box in boxes.values()) >= 10
+    for a, b in combinations(boxes.values(), 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 4
 
-        page.get_by_label("Find an item").fill("<B>")
-        assert page.locator(".spot.found").text_content() == "<b>"
-        ring, name = page.locator(".spot.found circle").bounding_box(), boxes["<b>"]
-        scrolled = page.evaluate("scrollY")
-        assert np.hypot(ring["x"] - name["x"], ring["y"] + scrolled - name["y"]) < 80
-        assert page.locator(".spot.found ellipse").is_visible()
+    page.get_by_label("Find an item").fill("<B>")
+    assert page.locator(".spot.found").text_content() == "<b>"
+    ring, name = page.locator(".spot.found circle").bounding_box(), boxes["<b>"]
+    scrolled = page.evaluate("scrollY")
+    assert np.hypot(ring["x"] - name["x"], ring["y"] + scrolled - name["y"]) < 80
+    assert page.locator(".spot.found ellipse").is_visible()
 
-        page.set_viewport_size({"width": 380, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    page.set_viewport_size({"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert (requests, errors) == ([report.as_uri()], [])

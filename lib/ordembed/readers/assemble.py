@@ -45,6 +45,8 @@ def read_table(layout: str, table: Table) -> Reading:
     info = _info(table, source, several=layout == "votes" or len(source) > table.live.sum())
     if implied.side is not None:
         _put(info, "side", implied.side[kept])
+    elif "side" in info:
+        info["side"] = info.pop("side")  # last again, so that a saved frame reads back the same
     build = Comparisons.from_triplets if labels.shape[1] == 3 else Comparisons.from_quadruplets
     groups = _groups(table, info, source)
     frame = pd.DataFrame(info) if info else None
@@ -125,7 +127,8 @@ def _info(table: Table, source: Ints, *, several: bool) -> dict[str, np.ndarray]
         elif role in info:  # the user said that this column is not what its name suggests
             info[f"file_{role}"] = info.pop(role)
     if several:
-        _put(info, "trial", np.array(table.grid.numbers)[table.start + source].astype(str))
+        numbers = np.array(list(map(str, table.grid.numbers[table.start :])), dtype=object)
+        _put(info, "trial", numbers[source])
     return info
 
 

@@ -13,6 +13,7 @@ from ordembed.readers.grid import Grid, as_text, make_grid
 from ordembed.readers.options import hint
 
 MAX_BYTES = 200_000_000
+WHAT_SCALES = "load it as an array of whole numbers and use Comparisons.from_triplets, which scales"
 
 
 def load(path: Path, sheet: str | None) -> bytes | Grid:
@@ -38,8 +39,8 @@ def load(path: Path, sheet: str | None) -> bytes | Grid:
 def _check_size(size: int, what: str) -> None:
     if size > MAX_BYTES:
         raise ValueError(
-            f"{what} has {size / 1e6:,.0f} MB, past the limit of {MAX_BYTES / 1e6:,.0f} MB; load "
-            "it as an array of whole numbers and use Comparisons.from_triplets, which scales"
+            f"{what} has {size / 1e6:,.0f} MB, past the limit of {MAX_BYTES / 1e6:,.0f} MB; "
+            + WHAT_SCALES
         )
 
 

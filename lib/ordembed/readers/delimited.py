@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ordembed.readers.columns import is_header
+from ordembed.readers.containers import WHAT_SCALES
 from ordembed.readers.grid import Grid, make_grid
 from ordembed.readers.options import Options, hint
 
@@ -23,6 +24,7 @@ MARKS = {
 }
 WORD = re.compile(r'"((?:[^"]|"")*)"(?=[ \t]|$)|([^ \t]+)')
 SAMPLE_ROWS = 100
+MAX_LINES = 5_000_000
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -57,6 +59,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
 
 
 def read_delimited(text: str, encoding: str, options: Options) -> Grid:
+    if (lines := max(text.count("\n"), text.count("\r"))) > MAX_LINES:
+        raise ValueError(f"it has {lines:,} lines, past the limit of {MAX_LINES:,}; {WHAT_SCALES}")
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)  # Excel's own hint
     if declared:
         text = text[declared.end() :]

@@ -181,7 +181,7 @@ def _single_out(table: Table, role: str) -> tuple[np.ndarray, np.ndarray]:
 def _listed(table: Table, role: str) -> np.ndarray:
     """A role's columns; one column of lists is spread over as many as its longest needs."""
     cells = table.columns(role)
-    if cells.shape[1] > 1 or not any(cell.startswith("[") for cell in cells[:, 0]):
+    if cells.shape[1] != 1 or not any(cell.startswith("[") for cell in cells[:, 0]):
         return cells
     lists = each(_parse_list, np.where(table.live, cells[:, 0], ""))
     table.reject(

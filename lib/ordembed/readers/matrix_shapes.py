@@ -41,7 +41,7 @@ def _named_twice(grid: Grid, at: int) -> Block | None:
     header = [spelling.get(name, spelling.get(name.casefold(), name)) for name in header[indent:]]
     if len(header) < 2 or not _mostly_numbers(rows):
         return None
-    numeric = all(map(is_number, header))  # then its first cell is an entry, not a corner
+    numeric = _has_no_corner(header, rows)
     for columns in [header] if numeric else [header[1:], header]:
         items = _items_of(columns, names)
         if items and not (numeric and max(map(filled_width, rows)) < len(columns)):
@@ -61,6 +61,21 @@ def _named_twice(grid: Grid, at: int) -> Block | None:
         row, source[where[name]] = row[: len(columns)], number
         cells[where[name], [where[column] for column in columns[: len(row)]]] = row
     return Block(items, cells, source, "the rows and columns")
+
+
+def _has_no_corner(header: list[str], rows: Rows) -> bool:
+    """Whether a row of numbers starts with an entry or a name, rather than with a corner cell.
+
+    By symmetry the first row of a matrix without names equals its first column, as names would.
+    """
+    if not all(map(is_number, header[1:])):
+        return False
+    if header[0]:
+        return _is_entry(header[0]) or header[0][0].isdigit()
+    counting = header[1:] in (
+        [str(first + at) for at in range(len(header) - 1)] for first in (0, 1)
+    )
+    return not counting and not any(row[at] for at, row in enumerate(rows) if at < len(row))
 
 
 def _items_of(columns: list[str], names: list[str]) -> list[str]:

@@ -23,6 +23,7 @@ from ordembed.errors import OrdembedWarning
 from ordembed.parameters import ParameterError
 from ordembed.queries.information_gain import next_questions
 from ordembed.readers.flags import parse_flags
+from ordembed.readers.options import MATRIX_LAYOUTS
 from ordembed.readers.read import read_file
 from ordembed.readers.table import Reading
 
@@ -31,6 +32,7 @@ DIMENSIONS = ([1, 2, 3, 4, 5], [5, 6, 8, 10], [10, 12, 16, 20])
 MAX_DIMENSION = 100
 FOLDS = 5
 PEOPLE_TO_RESAMPLE = 10
+ITEMS_TO_SPLIT_ENTRIES = 9
 RESAMPLES, FEWEST_RESAMPLES, RESAMPLING_WORK = 100, 30, 50_000_000
 LEVEL = 0.9
 
@@ -52,6 +54,11 @@ class Analysis:
                 f"not {dimension}"
             )
         self._split, self.held_out_unit = in_units(self.data, FOLDS)
+        self.is_matrix = reading.layout in MATRIX_LAYOUTS
+        if self.is_matrix and self.data.n_items >= ITEMS_TO_SPLIT_ENTRIES:
+            by_entry = in_blocks_of_entries(self.data, seed)
+            if by_entry is not None:
+                self._split, self.held_out_unit = by_entry, "matrix cell"
         self._resampled, self.resampled_unit = in_units(self.data, PEOPLE_TO_RESAMPLE)
         if _count(self._split, self._split.groups) < 2:
             raise ValueError("a map cannot be checked against one answer; at least two are needed")
@@ -80,7 +87,7 @@ class Analysis:
         with self._noting_doubts():
             choice = self._cross_validate([self.dimension])
         undecided = np.average(
-            np.isclose(choice.probability, 0.5, rtol=1e-12), weights=self.data.weights
+            np.isclose(choice.probability, 0.5, rtol=1e-12), weights=self._split.weights
         )
         if undecided > 0.05:
             self.doubts.append(
@@ -125,16 +132,17 @@ class Analysis:
 
     @cached_property
     def ceiling(self) -> NoiseCeiling | None:
-        return noise_ceiling(self.data, self.held_out.correct)
+        return noise_ceiling(self._split, self.held_out.correct)
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        table = item_fit(self.data, self.held_out.probability)
-        return table.assign(notable=False) if self.near_chance else table
+        table = item_fit(self._split, self.held_out.probability)
+        # A matrix's comparisons share cells, so the standard errors would be too small to test by.
+        return table.assign(notable=False) if self.near_chance or self.is_matrix else table
 
     @cached_property
     def participants(self) -> pd.DataFrame | None:
-        return check_participants(self.data, self.held_out.probability)
+        return check_participants(self._split, self.held_out.probability)
 
     @cached_property
     def next_questions(self) -> Ints:
@@ -171,6 +179,21 @@ def in_units(data: Comparisons, fewest: int) -> tuple[Comparisons, str]:
     regrouped = copy.copy(data)
     regrouped.groups = info.groupby(by_trial).ngroup().to_numpy() if "trial" in info else None
     return regrouped, "trial" if "trial" in info else "comparison"
+
+
+def in_blocks_of_entries(data: Comparisons, seed: int) -> Comparisons | None:
+    """A matrix's comparisons within random blocks of its entries, with the blocks as groups.
+
+    Held-out comparisons then share no entry with the rest. Otherwise a fit could learn each entry's
+    rank by heart, and ever more dimensions would seem to help. None if a block gives no comparison.
+    """
+    pairs = np.sort(data.quadruplets.reshape(-1, 2, 2), axis=2) @ np.array([data.n_items, 1])
+    entries, entry = np.unique(pairs.ravel(), return_inverse=True)
+    block = (np.random.default_rng(seed).permutation(len(entries)) % FOLDS)[entry].reshape(-1, 2)
+    within = block[:, 0] == block[:, 1]
+    if len(np.unique(block[within])) < FOLDS:
+        return None
+    return Comparisons(data.quadruplets[within], data.items, groups=block[within, 0])
 
 
 def _count(data: Comparisons, groups: np.ndarray | None) -> int:

@@ -30,7 +30,9 @@ def map_figure(table: pd.DataFrame, axes: tuple[int, int] = (0, 1)) -> Figure:
     figure, (ax,) = plotting.panels()
     table = table.assign(colour=np.where(table["fits_badly"], plotting.RED, plotting.INDIGO))
     points, named = table[["x", "y"]].to_numpy(), table[table["named"]]
-    ax.scatter(table["x"], table["y"], s=22 if len(table) <= 40 else 9, c=table["colour"], zorder=3)
+    for bad, others in table[~table["named"]].groupby("fits_badly"):
+        ax.scatter(others["x"], others["y"], s=8, c=others["colour"], alpha=1 if bad else 0.2, lw=0)
+    ax.scatter(named["x"], named["y"], s=22 if len(table) <= 40 else 9, c=named["colour"], zorder=3)
     if table["height"].any():
         _draw_ellipses(ax, points, named)
         shape = ax.dataLim.height / ax.dataLim.width
@@ -45,9 +47,11 @@ def map_figure(table: pd.DataFrame, axes: tuple[int, int] = (0, 1)) -> Figure:
     figure.set_size_inches(9, height)
     ax.margins(0.08, 0.05)
     ax.set_xlabel(f"dimension {axes[0] + 1}")
-    names = short_names([clean(str(item)) for item in table["item"]])
-    shown = [name if show else "" for name, show in zip(names, table["named"], strict=True)]
-    plotting.draw_names(ax, points, shown, fontsize=9 if len(named) <= 40 else 8)
+    names = np.array(short_names([clean(str(item)) for item in table["item"]]), dtype=object)
+    shown = table["named"].to_numpy()
+    plotting.draw_names(
+        ax, points[shown], list(names[shown]), fontsize=9 if len(named) <= 40 else 8
+    )
     return figure
 
 
@@ -94,6 +98,7 @@ def dimension_figure(table: pd.DataFrame, chosen: int) -> Figure:
         look: dict[str, Any] = {"color": plotting.INDIGO, "marker": "o", "capsize": 3}
         ax.errorbar(table["dimension"], table[name], table[f"{name}_se"], **look)
         ax.set(xlabel="dimension $d$", ylabel=label, xticks=table["dimension"])
+    panels[1].set_ylim(top=min(panels[1].get_ylim()[1], 1.002))
     panels[1].yaxis.set_major_formatter(PercentFormatter(1))
     plotting.shared_legend(figure)
     return figure

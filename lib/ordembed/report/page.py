@@ -18,7 +18,6 @@ from matplotlib.transforms import Affine2D
 import ordembed
 from ordembed.diagnostics.participants import FLAGS
 from ordembed.files import write_text
-from ordembed.readers.options import MATRIX_LAYOUTS
 from ordembed.report import figures, tables
 from ordembed.report.analysis import FOLDS, Analysis
 
@@ -59,7 +58,6 @@ def _contents(analysis: Analysis) -> dict[str, Any]:
         "analysis": analysis,
         "data": data,
         "score": analysis.score,
-        "is_matrix": analysis.reading.layout in MATRIX_LAYOUTS,
         "folds": FOLDS,
         "maps": [
             _svg(figures.map_figure(view, axes), f"map{axes[1]}", view)
