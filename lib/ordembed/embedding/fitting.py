@@ -26,6 +26,9 @@ THIN = 0.35
 """A map is thin if its last axis is narrower than this share of its first."""
 POOR = 0.75
 """A lone start that satisfies less than this share of the answers earns a second."""
+MANY_LAPSES, SHAKES, SHAKE_SIZE = 0.05, 10, 4.0
+"""With many lapses, each way of writing answers off is a shallow minimum. Shaking the best map by
+a few widths of the noise finds its neighbours, which a fresh start seldom does."""
 SAME_MAP = 0.95
 """Two starts agree if they order this share of random pairs of distances alike."""
 
@@ -81,6 +84,11 @@ def fit_embedding(
     if automatic and count == 1 and _accuracy(descents[0].points, answers) < POOR:
         descents.append(descend(1))
     best, *others = sorted(descents, key=lambda descent: descent.value)
+    if automatic and count > 1 and best.lapse > MANY_LAPSES:
+        for _ in range(SHAKES):
+            shaken = best.points + SHAKE_SIZE * rng.standard_normal(best.points.shape)
+            rival = objective.descend(shaken, best.lapse, tol=tol, max_iter=max_iter)
+            best = min(best, rival, key=lambda descent: descent.value)
 
     compared = answers.exposure > 0  # the others go to the centre
     points = (best.points - best.points[compared].mean(axis=0)) * compared[:, None]

@@ -86,7 +86,7 @@ def strategy_trial(
     train = asked_by(eggs, strategy)
     chosen = everyone[: max(2, round(share * len(everyone)))]
     train = train[pd.Index(_column(train, "participant")).isin(chosen)]
-    points = fit_embedding(train, d, random_state=solver).embedding
+    points = fit_embedding(train, d, n_init=5, random_state=solver).embedding
     return {"answers": len(train), "error": 1 - accuracy(points, asked_by(eggs, TEST))}
 
 
