@@ -7,6 +7,7 @@ import pytest
 from ordembed import Comparisons
 from ordembed.diagnostics.items import item_fit
 from ordembed.diagnostics.participants import FLAGS, check_participants
+from ordembed.experiments import simulate
 
 
 def answers(habit, people=200, each=60, nearer_on_left=0.5):
@@ -65,3 +66,11 @@ def test_item_fit_by_hand():
     assert table.loc["a", ["accuracy", "expected"]].tolist() == pytest.approx([0.75, 0.75])
     assert table.loc["d", "shortfall"] == pytest.approx(0.6 / np.sqrt(1.24))
     assert table.loc["e", ["accuracy", "shortfall"]].isna().all()
+
+
+def test_among_thousands_of_sound_items_none_is_notable():
+    rng = np.random.default_rng(0)
+    data = Comparisons.from_triplets(simulate.random_queries(3000, 200_000, rng))
+    slips = rng.random(len(data)) < 0.03  # against the 2% that the map expects
+    table = item_fit(data, np.where(slips, 0.02, 0.98))
+    assert table.shortfall.max() > 4.2 and not table.notable.any()

@@ -36,7 +36,7 @@ def _kernel_manager(environment: dict[str, str]) -> type[AsyncKernelManager]:
     class ThisInterpreter(KernelSpecManager):
         def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
             argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            quiet = ["--HistoryManager.enabled=False", "--log-level=ERROR"]
+            quiet = ["--HistoryManager.enabled=False", "--log-level=CRITICAL"]
             # Values are templates, in which $$ stands for $.
             env = {name: value.replace("$", "$$") for name, value in environment.items()}
             return KernelSpec(argv=argv + quiet, env=env, language="python")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import betainc
 
 from ordembed.arrays import Floats
 from ordembed.comparisons import Comparisons
@@ -31,6 +31,12 @@ def item_fit(comparisons: Comparisons, probability: Floats) -> pd.DataFrame:
     right, expected = total((1 + np.sign(probability - 0.5)) / 2), total(confidence)
     # The added 1 keeps a single slip among near-certain answers from looking like a pattern.
     shortfall = (expected - right) / np.sqrt(total(confidence * (1 - confidence)) + 1)
+    # Errors are few, so their count is skewed: take the binomial tail, not the normal one. A map
+    # is a little too sure of held-out answers everywhere, which says nothing about any one item.
+    wrong, foreseen = count - right, count - expected
+    overconfidence = max(1.0, (wrong.sum() + 1) / (foreseen.sum() + 1))
+    rate = np.minimum((overconfidence * foreseen + 1) / (count + 1), 1)
+    tail = betainc(wrong, right + 1, rate)
     table = pd.DataFrame(
         {
             "item": comparisons.items,
@@ -38,7 +44,7 @@ def item_fit(comparisons: Comparisons, probability: Floats) -> pd.DataFrame:
             "accuracy": right / counted,
             "expected": expected / counted,
             "shortfall": np.where(count > 0, shortfall, np.nan),
-            "notable": shortfall > stats.norm.isf(FALSE_ALARMS / comparisons.n_items),
+            "notable": tail < FALSE_ALARMS / comparisons.n_items,
         }
     )
     return table.sort_values("shortfall", ascending=False, kind="stable", ignore_index=True)
