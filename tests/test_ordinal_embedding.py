@@ -117,6 +117,13 @@ def test_no_seed_ends_in_a_bad_local_minimum(shape, d, noise):
     assert not any(trial["bad"] for trial in trials)
 
 
+def test_the_narrow_axis_of_a_thin_shape_is_not_scrambled():
+    rng = np.random.default_rng(0)
+    truth = rng.random((1000, 2)) * [1, 0.1]
+    narrow = fit(random_triplets(truth, 80_000, rng)).embedding_[:, 1]
+    assert abs(np.corrcoef(narrow, truth[:, 1])[0, 1]) > 0.6
+
+
 def test_a_large_fit_builds_nothing_of_size_n_by_n():
     truth, data = study(n=5000, m=400_000)
     fit(study()[1])  # compiling takes memory too

@@ -18,7 +18,6 @@ from ordembed.errors import DataWarning
 from ordembed.metrics import distance_gaps
 
 USUAL_DIMENSIONS = range(1, 6)
-FEW_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,8 @@ def choose_dimension(
     rng, group = generator(random_state), group_numbers(data)
     fold = _folds(group, data.weights, checks.check_integer("n_folds", n_folds, 2), rng)
 
-    n_init = 3 if len(data) <= FEW_ROWS else None  # fewer starts than a final fit gets
+    # A fold gets fewer starts than a final fit, which on large data gets only one.
+    n_init = 3 if len(data) <= 20_000 else 2 if len(data) <= 100_000 else None
     correct, probability = np.empty((2, len(tried), len(data)))
     for number in range(fold.max() + 1):
         held_out = fold == number

@@ -1,27 +1,21 @@
 """The fit itself, as a plain function that checks nothing and warns of nothing."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
 from ordembed.arrays import Floats, Seed
 from ordembed.comparisons import Comparisons
+from ordembed.embedding import start
 from ordembed.embedding.answers import Answers
 from ordembed.embedding.chains import with_implied
 from ordembed.embedding.noise import NoiseModel
 from ordembed.embedding.objective import Descent, Objective
-from ordembed.embedding.start import (
-    generator,
-    principal_axes,
-    radius,
-    spectral_points,
-    standardised,
-)
+from ordembed.embedding.start import FIRST_LAPSE, FIRST_SIZE, principal_axes, radius, standardised
 from ordembed.metrics import distance_gaps
 
 ALPHA, TOL, MAX_ITER = 0.5, 1e-4, 1000
-FIRST_LAPSE = 0.02
-FIRST_SIZE = 3.0
 THIN = 0.35
 """A map is thin if its last axis is narrower than this share of its first."""
 POOR = 0.75
@@ -31,6 +25,8 @@ MANY_LAPSES, SHAKES, SHAKE_SIZE = 0.05, 10, 4.0
 a few widths of the noise finds its neighbours, which a fresh start seldom does."""
 SAME_MAP = 0.95
 """Two starts agree if they order this share of random pairs of distances alike."""
+
+_value = attrgetter("value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,35 +56,35 @@ def fit_embedding(
     random_state: Seed = None,
 ) -> Fit:
     """What ``OrdinalEmbedding.fit`` computes. ``init`` may also be an earlier ``Fit``."""
-    given, rng = Answers.of(data), generator(random_state)
+    given, rng = Answers.of(data), start.generator(random_state)
     answers = with_implied(given)
     objective = Objective(answers, n_components, loss, alpha)
 
-    def descend(attempt: int) -> Descent:
-        lapse = FIRST_LAPSE
-        if attempt == 0 and isinstance(init, Fit):
-            points, lapse = init.embedding * init.noise.scale, init.noise.lapse
-        elif attempt == 0 and isinstance(init, np.ndarray):
-            jitter = 1e-6 * rng.standard_normal(init.shape)  # coincident points feel no force
-            points, lapse = _calibrate(answers, standardised(init) + jitter, alpha)[:2]
-        else:
-            starts = (_spectral_start, _growing_start, _random_start)
-            points = starts[min(attempt - (init is not None), 2)](answers, n_components, alpha, rng)
+    def descend(points: Floats, lapse: float = FIRST_LAPSE) -> Descent:
         if loss != "logistic":
             points = FIRST_SIZE * standardised(points)
         return objective.descend(points, lapse, tol=tol, max_iter=max_iter)
 
+    def cold(number: int) -> Descent:
+        begin = (start.spectral_start, start.growing_start, start.random_start)[min(number, 2)]
+        descent = descend(begin(answers, n_components, alpha, rng))
+        if number == 0 and _is_thin(descent.points):
+            rival = descend(start.patient_start(answers, n_components, alpha, rng))
+            return min(descent, rival, key=_value)
+        return descent
+
+    descents = [] if init is None else [descend(*_warm_start(answers, init, alpha, rng))]
     automatic = n_init is None and init is None
     count = _affordable_starts(answers, n_components) if automatic else n_init or 1
-    descents = [descend(attempt) for attempt in range(count)]
+    descents += [cold(number) for number in range(count - len(descents))]
     if automatic and count == 1 and _accuracy(descents[0].points, answers) < POOR:
-        descents.append(descend(1))
-    best, *others = sorted(descents, key=lambda descent: descent.value)
+        descents.append(cold(1))
+    best, *others = sorted(descents, key=_value)
     if automatic and count > 1 and best.lapse > MANY_LAPSES:
         for _ in range(SHAKES):
             shaken = best.points + SHAKE_SIZE * rng.standard_normal(best.points.shape)
             rival = objective.descend(shaken, best.lapse, tol=tol, max_iter=max_iter)
-            best = min(best, rival, key=lambda descent: descent.value)
+            best = min(best, rival, key=_value)
 
     compared = answers.exposure > 0  # the others go to the centre
     points = (best.points - best.points[compared].mean(axis=0)) * compared[:, None]
@@ -116,53 +112,18 @@ def _accuracy(points: Floats, answers: Answers) -> float:
     return float(np.mean(distance_gaps(points, np.array(rows)) > 0))
 
 
-# Each start is a rough fit with a spare dimension, where points can pass each other, flattened.
+def _is_thin(points: Floats) -> bool:
+    widths = principal_axes(points).std(axis=0)
+    return bool(widths[-1] < THIN * widths[0])
 
 
-def _spectral_start(
-    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
-) -> Floats:
-    points = FIRST_SIZE * spectral_points(answers, dimension + 1, rng)
-    points = _relaxed(answers, points, alpha, 1e-2, 10).points
-    widths = points.std(axis=0)
-    if widths[dimension - 1] < THIN * widths[0]:
-        # Each point soon knows how far it lies from the long axis, but not on which side.
-        # Agreeing on that takes more room and more time.
-        more_room = widths[-1] * rng.standard_normal(len(points))
-        points = _relaxed(answers, np.column_stack([points, more_room]), alpha, 1e-5, 300).points
-    return points[:, :dimension]
-
-
-def _growing_start(
-    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
-) -> Floats:
-    """Follow the answers in the order given, doubling their number.
-
-    Late questions of an adaptive study are all near ties, which guide only a map that is
-    nearly right. The early ones lead there.
-    """
-    count = 2 * answers.n_items * dimension
-    points = _random_start(answers.first(count), dimension, alpha, rng)
-    while count < len(answers):
-        some = answers.first(count)
-        fresh = _spectral_start(some, dimension, alpha, rng)
-        rivals = [_relaxed(some, start, alpha, 1e-3, 100) for start in (points, fresh)]
-        points, count = min(rivals, key=lambda rival: rival.value).points, 2 * count
-    return points
-
-
-def _random_start(
-    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
-) -> Floats:
-    points = FIRST_SIZE * standardised(rng.standard_normal((answers.n_items, dimension + 1)))
-    return _relaxed(answers, points, alpha, 1e-2, 40).points[:, :dimension]
-
-
-def _relaxed(answers: Answers, points: Floats, alpha: float, tol: float, max_iter: int) -> Descent:
-    """The lapse rate stays small here, so that no answer is written off too early."""
-    objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)
-    descent = objective.descend(points, FIRST_LAPSE, tol=tol, max_iter=max_iter)
-    return descent._replace(points=principal_axes(descent.points))
+def _warm_start(
+    answers: Answers, init: Floats | Fit, alpha: float, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    if isinstance(init, Fit):
+        return init.embedding * init.noise.scale, init.noise.lapse
+    jitter = 1e-6 * rng.standard_normal(init.shape)  # coincident points feel no force
+    return _calibrate(answers, standardised(init) + jitter, alpha)[:2]
 
 
 def _calibrate(answers: Answers, points: Floats, alpha: float) -> Descent:

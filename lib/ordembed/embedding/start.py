@@ -1,4 +1,7 @@
-"""Where a fit starts, and the standard position in which it ends."""
+"""Where a fit starts, and the standard position in which it ends.
+
+Each start is a rough fit with a spare dimension, where points can pass each other, then flattened.
+"""
 
 import numpy as np
 from scipy.linalg import eigh
@@ -7,7 +10,9 @@ from ordembed.arrays import Floats, Seed
 from ordembed.embedding.answers import Answers
 from ordembed.embedding.lanes import padded
 from ordembed.embedding.losses import votes_laplacian
+from ordembed.embedding.objective import Descent, Objective
 
+FIRST_SIZE, FIRST_LAPSE = 3.0, 0.02
 DENSE_UP_TO = 200
 KRYLOV_STEPS = 5
 
@@ -21,6 +26,59 @@ def generator(random_state: Seed) -> np.random.Generator:
         raise ValueError(
             f"random_state must be a whole number from 0, a generator or None, not {random_state!r}"
         ) from None
+
+
+def spectral_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    points = FIRST_SIZE * spectral_points(answers, dimension + 1, rng)
+    return _relaxed(answers, points, alpha, 1e-2, 10).points[:, :dimension]
+
+
+def patient_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    """For thin maps, where each point soon knows its distance from the long axis but not its side.
+
+    Agreeing on the sides takes a second spare dimension, and time.
+    """
+    points = FIRST_SIZE * spectral_points(answers, dimension + 1, rng)
+    points = _relaxed(answers, points, alpha, 1e-2, 10).points
+    more_room = points[:, -1].std() * rng.standard_normal(len(points))
+    points = np.column_stack([points, more_room])
+    return _relaxed(answers, points, alpha, 1e-5, 300).points[:, :dimension]
+
+
+def growing_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    """Follow the answers in the order given, doubling their number.
+
+    Late questions of an adaptive study are all near ties, which guide only a map that is
+    nearly right. The early ones lead there.
+    """
+    count = 2 * answers.n_items * dimension
+    points = random_start(answers.first(count), dimension, alpha, rng)
+    while count < len(answers):
+        some = answers.first(count)
+        fresh = spectral_start(some, dimension, alpha, rng)
+        rivals = [_relaxed(some, start, alpha, 1e-3, 100) for start in (points, fresh)]
+        points, count = min(rivals, key=lambda rival: rival.value).points, 2 * count
+    return points
+
+
+def random_start(
+    answers: Answers, dimension: int, alpha: float, rng: np.random.Generator
+) -> Floats:
+    points = FIRST_SIZE * standardised(rng.standard_normal((answers.n_items, dimension + 1)))
+    return _relaxed(answers, points, alpha, 1e-2, 40).points[:, :dimension]
+
+
+def _relaxed(answers: Answers, points: Floats, alpha: float, tol: float, max_iter: int) -> Descent:
+    """The lapse rate stays small here, so that no answer is written off too early."""
+    objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)
+    descent = objective.descend(points, FIRST_LAPSE, tol=tol, max_iter=max_iter)
+    return descent._replace(points=principal_axes(descent.points))
 
 
 def spectral_points(answers: Answers, dimension: int, rng: np.random.Generator) -> Floats:
