@@ -1,4 +1,4 @@
-"""DRankingVM against its targets, on one thread. Takes about two minutes; ``--small``, seconds.
+"""DRankingVM against its targets, on one thread. Takes two to three minutes; ``--small``, seconds.
 
 Clarabel is given the form of the problem that it solves fastest. The printed dual is a dense
 5,885 x 5,885 QP, which takes it several times longer. So it gets the primal, over only as many
@@ -6,6 +6,7 @@ entries of W as the objective needs, picked with hindsight from our own solution
 """
 
 import argparse
+import bisect
 import multiprocessing
 import resource
 import sys
@@ -18,7 +19,7 @@ import cvxpy as cp
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ordembed.arrays import Floats
+from ordembed.arrays import Floats, Ints
 from ordembed.datasets import Cities
 from ordembed.dissimilarity import DRankingVM, Hyperkernel
 from ordembed.dissimilarity.inputs import Scaler, check_order
@@ -43,21 +44,26 @@ def clarabel(cities: Cities) -> tuple[float, float]:
     space = PairSpace(Hyperkernel("symmetric"), X, len(X))
     problem = Problem(space, check_order(X, cities.distances, symmetric=True), "soft", LAM)
     count, known = problem.n_constraints, interior.solve(problem, TOL / 100, 200)
-    # Holding entries at zero raises the optimum by at most lam times their sum of squares.
     first, second = np.triu_indices(len(known.W))
-    length = np.where(first == second, 1, np.sqrt(2))
-    cost = LAM * (length * known.W[first, second]) ** 2
-    order = np.argsort(cost)
-    needed = order[np.cumsum(cost[order]) > 0.9 * TOL * known.objective]
-    first, second, length = first[needed], second[needed], length[needed]
+    order = np.argsort(-np.abs(known.W[first, second]))
+
+    def objective(entries: Ints, values: Floats) -> float:
+        W = np.zeros(space.shape)
+        W[first[entries], second[entries]] = W[second[entries], first[entries]] = values
+        return problem.certify(np.zeros(count), 0, W).objective
+
+    def suffice(size: int) -> bool:
+        values = known.W[first, second][order[:size]]
+        return objective(order[:size], values) <= (1 + TOL) * known.objective
+
+    needed = order[: bisect.bisect_left(range(len(order)), True, key=suffice)]
+    length = np.where(first == second, 1, np.sqrt(2))[needed]
     unit = (LAM * count) ** -0.5  # so that the loss and the norm weigh alike
-    products = space.left[:, None, first] * space.left[:, second] * length * unit
+    products = space.left[:, None, first[needed]] * space.left[:, second[needed]] * length * unit
     A, w = problem.rows @ products.reshape(-1, len(needed)), cp.Variable(len(needed))
     qp = cp.Problem(cp.Minimize(cp.sum(cp.pos(1 - A @ w)) + cp.sum_squares(w)))
     _, seconds = timed(lambda: qp.solve(solver=cp.CLARABEL, max_threads=1, tol_gap_rel=TOL))
-    W: Floats = np.zeros(space.shape)
-    W[first, second] = W[second, first] = unit * w.value / length
-    return problem.certify(np.zeros(count), 0, W).objective, seconds
+    return objective(needed, unit * w.value / length), seconds
 
 
 def city_rows(n: int) -> tuple[list[Row], float]:

@@ -77,7 +77,9 @@ class FeatureLearner(BaseEstimator):
             used, folds = item_folds(order, len(X), margin, rng)
             folds = [fold for fold in folds if np.ptp(X[used][fold.kept], axis=0).any()]
             if folds:
-                search = Search(X[used], folds, hyperkernel, margin, self.max_rank, lam)
+                search = Search(
+                    X[used], folds, hyperkernel, margin, self.max_rank, lam, used.mean()
+                )
                 error, scaling, sigma, lam, _ = search.best(scalings, sigma)
                 tried = search.tried
         scaler = Scaler.fit(X, scaling, sigma or 1.0)

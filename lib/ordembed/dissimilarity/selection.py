@@ -25,6 +25,7 @@ FEW_ITEMS = 20  # up to here every fold is used; above, one is enough
 MAX_PAIRS = 20_000  # a larger ranking is judged on a sample of its items
 SIGMAS = ([2.0, 4.0, 8.0, 16.0], [0.5, 0.25, 0.125])  # walked outwards from 1
 DECADES = range(2, 14)  # lambda is about 10^-decade of the hyperkernel's variance
+LEAST_GAIN = 3e-4
 ROUGH_GAP, ROUGH_ITERATIONS = 0.02, 200
 
 
@@ -40,10 +41,6 @@ class Candidate(NamedTuple):
     sigma: float
     lam: float
     decade: int
-
-    def beats(self, other: "Candidate") -> bool:
-        """By enough to be worth going on: smaller lambdas cost ever more and gain ever less."""
-        return self.error < min(0.97 * other.error, other.error - 3e-4)
 
 
 def item_folds(
@@ -71,7 +68,10 @@ def _among(order: Order, kept: Bools) -> Order:
 
 @dataclass
 class Search:
-    """A walk downhill in held-out error. ``lam`` is fixed unless it is None."""
+    """A walk downhill in held-out error. ``lam`` is fixed unless it is None.
+
+    ``share`` is the share of the items that the folds cover.
+    """
 
     X: Floats
     folds: list[Fold]
@@ -79,6 +79,7 @@ class Search:
     margin: str
     max_rank: int
     lam: float | None
+    share: float
     tried: list[Candidate] = field(default_factory=list)
 
     def best(self, scalings: Sequence[str], sigma: float | None) -> Candidate:
@@ -86,12 +87,16 @@ class Search:
         for ladder in SIGMAS if sigma is None else ():
             for width in ladder:
                 found = self._path(best.scaling, width, max(best.decade - 2, DECADES[0]))
-                if not found.beats(best) and math.isfinite(best.error):
+                if not self._beats(found, best) and math.isfinite(best.error):
                     break
                 best = min(found, best)
             if best is not first:
                 break
         return best
+
+    def _beats(self, found: Candidate, best: Candidate) -> bool:
+        """By enough to go on? Smaller lambdas gain ever less, and slow a large final fit most."""
+        return found.error < min(0.97 * best.error, best.error - LEAST_GAIN / self.share)
 
     def _path(self, scaling: str, sigma: float, first_decade: int) -> Candidate:
         """The best lambda at one sigma, from large to small while that helps."""
@@ -118,7 +123,7 @@ class Search:
             found = Candidate(float(np.mean(errors)), scaling, sigma, lam, decade)
             self.tried.append(found)
             # On neighbours the error is flat until lambda is small enough to fit anything at all.
-            stalled = not found.beats(best) and solutions[0].objective < 0.8
+            stalled = not self._beats(found, best) and solutions[0].objective < 0.8
             best = min(found, best)
             if stalled:
                 break

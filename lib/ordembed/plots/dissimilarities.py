@@ -34,9 +34,9 @@ def line_figure(table: pd.DataFrame) -> Figure:
         grid = table.pivot(index="other", columns="x", values=form)
         scaled = (grid - table[form].min()) / (np.ptp(table[form]) or 1)
         drawn = ax.contourf(grid.columns, grid.index, scaled, levels=np.linspace(0, 1, 11))
-        ax.set(title=look["label"], xlabel="$x$", aspect="equal", xticks=[0, 0.5, 1])
-    axes[0].set_ylabel("$x'$")
-    figure.colorbar(drawn, ax=axes, label="$d(x, x')$, least to most", shrink=0.7, ticks=[0, 1])
+        ax.set(title=look["label"], xlabel="x", aspect="equal", xticks=[0, 1], yticks=[0, 1])
+    axes[0].set_ylabel("x′")
+    figure.colorbar(drawn, ax=axes, label="d(x, x′), least to most", shrink=0.7, ticks=[0, 1])
     return figure
 
 
@@ -82,6 +82,7 @@ def class_table_figure(table: pd.DataFrame, titles: Mapping[str, str]) -> Figure
         middles = rows.groupby("label").row.mean()
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_ticks(middles, middles.index, fontsize=7)
+        ax.tick_params("x", labelrotation=90 * (len(middles) > 10))
         ax.set(title=f"{titles[data]}: {method}", xlabel="class", ylabel="class")
     figure.colorbar(drawn, ax=axes, label="percentile of the dissimilarity", shrink=0.6)
     return figure
