@@ -19,10 +19,18 @@ def neighbour_triplets(points: Floats, anchors: list[int] | None = None) -> Ints
     return np.column_stack([repeated, ranked[:, 1:-1].ravel(), ranked[:, 2:].ravel()])
 
 
-def facets(truth: Floats) -> Ints:
-    """(f, 3) triplets that could each be reversed alone. No strategy is certain without them."""
+def facets(truth: Floats, among: Ints | None = None) -> Ints:
+    """(f, 3) triplets that the others do not imply. No strategy is certain with fewer queries.
+
+    Each comes with an embedding that reverses it and keeps the rest. The search is local, so with
+    very few items it can miss one. ``among`` saves time: triplets known to imply all the others.
+    """
     points = standardise(np.asarray(truth, dtype=float))
-    rows = as_rows(neighbour_triplets(points))
+    triplets = neighbour_triplets(points)
+    if among is not None:
+        listed = set(map(tuple, among.tolist()))
+        triplets = triplets[[tuple(triplet) in listed for triplet in triplets.tolist()]]
+    rows = as_rows(triplets)
     rows = rows[linearise(points, rows)[0] > THINNEST]
     keep = np.ones(len(rows), dtype=bool)
     for at in np.argsort(-linearise(points, rows)[0]):

@@ -47,7 +47,7 @@ def reach(start: Floats, rows: Ints) -> tuple[Floats, bool]:
     first_price = price.copy()
     unpaid = 1.0  # the share of the first prices' dual infeasibility that is left
     bend = 0.0  # how far the last step strayed from its linear model
-    for count in range(MAX_STEPS):
+    for _ in range(MAX_STEPS):
         smallest, gap, bound, force, certain = np.inf, 0.0, 0.0, 0.0, unpaid < 0.5
         for r in range(m):
             smallest = min(smallest, margins[r])

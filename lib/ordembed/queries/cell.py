@@ -1,7 +1,7 @@
 """The embeddings that agree with the answers so far, as items join one at a time."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ordembed.arrays import Floats, Ints
 from ordembed.embedding.exact import from_scratch, holds, nearby, standardise
 from ordembed.embedding.facets import neighbour_triplets
+from ordembed.embedding.interior import THINNEST
 from ordembed.embedding.margins import as_rows, linearise
 from ordembed.queries.centroid import Centroid
 from ordembed.queries.inquiry import Inquiry, Query, Questions, Triplet, as_triplet
@@ -19,6 +20,9 @@ Solver: TypeAlias = Callable[[Ints, int, int], Floats | None]
 
 RESTARTS = 6
 """Random starts for each query while the cell is loose."""
+
+LIKELY = 2.0
+"""An answer foreseen by this many standard deviations hardly moves the centroid."""
 
 
 class Side(NamedTuple):
@@ -42,6 +46,8 @@ class Cell:
         self.witness: Floats = np.empty((0, inquiry.n_components))
         self.centroid = Centroid(inquiry.n_components)
         self._settled: set[Triplet] = set()
+        self._tight = self.rows  # those that may still bound the cell
+        self._news = 0.0  # answers since the centroid was last refined; foreseen ones count less
 
     def __len__(self) -> int:
         return len(self.witness)
@@ -89,11 +95,15 @@ class Cell:
             triplets = neighbour_triplets(self.witness, [len(self) - 1] if newest else None)
             scores = self.centroid.scores(as_rows(triplets))
             near = np.flatnonzero(scores <= limit)
-            for at in near[np.argsort(scores[near], kind="stable")]:
-                anchor, a, b = triplets[at].tolist()
+            near = near[np.argsort(scores[near], kind="stable")]
+            for triplet, score in zip(_tuples(triplets[near]), scores[near], strict=True):
+                if triplet in self._settled:
+                    continue
+                anchor, a, b = triplet
                 # In order of arrival, so that a person cannot read our guess from the sides.
                 yield from self.compare((anchor, min(a, b), max(a, b)))
-                if len(self.rows) > before:
+                foreseen = score > LIKELY and triplet in self._settled
+                if len(self.rows) > before and not foreseen:
                     break
 
     def challenge(self, attempts: int, beyond: float) -> Questions:
@@ -107,7 +117,8 @@ class Cell:
                 continue
             ours, theirs = neighbour_triplets(self.witness), neighbour_triplets(rival)
             kept = as_rows(np.vstack([ours, theirs[:, [0, 2, 1]]]))
-            disputed = (linearise(self.witness, kept)[0] > 0) & (linearise(rival, kept)[0] < 0)
+            disputed = linearise(self.witness, kept)[0] > THINNEST
+            disputed &= linearise(rival, kept)[0] < -THINNEST
             scores = self.centroid.scores(kept) * disputed
             if scores.max() > beyond:
                 row = kept[scores.argmax()]
@@ -138,12 +149,18 @@ class Cell:
         """An embedding that meets every constraint and this one too."""
         if not self.is_loose and self.centroid.scores(row[None])[0] < -self.extent:
             return None
-        rows = np.vstack([self.rows, row])
-        found = nearby(self.witness, rows)
+        found = self._nearby(row)
         for attempt in range(RESTARTS if self.is_loose else 0):
             if found is None:
-                found = self._from_scratch(rows, attempt)
+                found = self._from_scratch(np.vstack([self.rows, row]), attempt)
         return found
+
+    def _nearby(self, row: Ints) -> Floats | None:
+        """Try the tight constraints first: whatever they rule out, all of them do."""
+        found = nearby(self.witness, np.vstack([self._tight, row]))
+        if found is None or holds(found, self.rows):
+            return found
+        return nearby(self.witness, np.vstack([self.rows, row]))
 
     def _from_scratch(self, rows: Ints, attempt: int) -> Floats | None:
         shape = len(self), self.inquiry.n_components
@@ -164,16 +181,29 @@ class Cell:
 
     def _recentre(self) -> None:
         """Move the witness to the centroid, or the centroid to the witness if it has strayed."""
+        self._news += 0.1 if self.centroid.scores(self.rows[-1:])[0] > LIKELY else 1.0
         self.centroid.absorb(self.rows[-1])
+        self._tight = np.vstack([self._tight, self.rows[-1]])
+        if self.rows[-1, 0] == len(self) - 1:  # the newest item may have moved a long way
+            for _ in range(2):
+                self.centroid.refine(self.rows)
+        elif self._news < self.witness.size / 30 and self._moved_to_centroid():
+            return
         for _ in range(4):
             self.centroid.refine(self.rows)
-            centre = standardise(self.centroid.mean)
-            if holds(centre, self.rows):
-                self.witness = centre
-                return
-        self.centroid.restart(self.witness, self.rows)
-        if holds(centre := standardise(self.centroid.mean), self.rows):
+            if self._moved_to_centroid():
+                break
+        else:
+            self.centroid.restart(self.witness, self.rows)
+            self._moved_to_centroid()
+        self._news = 0.0
+        self._tight = self.rows[self.centroid.scores(self.rows) < self.extent / 2]
+
+    def _moved_to_centroid(self) -> bool:
+        centre = standardise(self.centroid.mean)
+        if inside := holds(centre, self.rows):
             self.witness = centre
+        return inside
 
     def _labelled(self, query: Query) -> Query:
         anchor, a, b = query
@@ -212,7 +242,7 @@ class LineCell(Cell):
         return sides
 
     def _search(self, row: Ints) -> Floats | None:
-        return nearby(self.witness, np.vstack([self.rows, row]))
+        return self._nearby(row)
 
 
 class SolverCell(Cell):
@@ -240,6 +270,12 @@ class SolverCell(Cell):
 
     def _recentre(self) -> None:
         """The solver's answer stays the witness."""
+
+
+def _tuples(triplets: Ints) -> Iterator[Triplet]:
+    """Converted in blocks, since the reader often stops after the first few."""
+    for first in range(0, len(triplets), 64):
+        yield from map(tuple, triplets[first : first + 64].tolist())
 
 
 def new_cell(inquiry: Inquiry, ask: Compare, solver: Solver | None = None) -> Cell:

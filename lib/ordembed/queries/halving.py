@@ -10,7 +10,7 @@ from ordembed.queries.cell import Cell, new_cell
 from ordembed.queries.inquiry import Inquiry, Query, Questions
 from ordembed.queries.sorting import asker
 
-EVEN = 0.3
+EVEN = 0.15
 """The next item joins when no query is within this many standard deviations of even."""
 
 
