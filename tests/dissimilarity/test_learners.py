@@ -35,8 +35,19 @@ def test_defaults_learn_from_noisy_triplets_of_features_in_unlike_units():
     truth = rng.random((120, 3))
     features = truth * [1e-3, 1, 1e4]
     model = DRankingVM().fit(features[:80], random_triplets(truth[:80], 3000, rng, flip=0.1))
-    assert model.scaling_ == "each"
+    assert model.scaling_ != "common"
     assert model.score(features[80:], distance_matrix(truth[80:])) > 0.92
+
+
+def test_irrelevant_features_are_muted_and_the_choice_can_be_passed_back():
+    features = np.random.default_rng(0).normal(size=(160, 8))
+    truth = distance_matrix(np.tanh(features[:, :2]))
+    model = DRankingVM().fit(features[:80], truth[:80, :80])
+    assert max(model.scaling_[2:]) < 0.3 * min(model.scaling_[:2])
+    assert model.score(features[80:], truth[80:, 80:]) > 0.95
+    again = DRankingVM(sigma=model.sigma_, lam=model.lam_, scaling=model.scaling_)
+    assert again.fit(features[:80], truth[:80, :80]).objective_ == model.objective_
+    assert again.selection_.empty
 
 
 def test_defaults_learn_from_a_sample_of_neighbour_comparisons():
@@ -164,7 +175,8 @@ def with_nan(features):
         ({"lam": 0}, X, D, "lam must be a number above 0"),
         ({"sigma": "auto"}, X, D, "sigma must be a number"),
         ({"max_iter": 0}, X, D, "max_iter must be a whole number"),
-        ({"scaling": True}, X, D, "scaling must be one of"),
+        ({"scaling": [1, -1]}, X, D, "weight must be a number at least 0"),
+        ({"scaling": [1]}, X, D, "scaling must be one of"),
     ],
 )
 def test_bad_input_names_its_cause(learner, options, features, y, message):

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ordembed.arrays import Floats, Seed
-from ordembed.checks import check_choice, check_integer, check_number
+from ordembed.checks import check_integer, check_number
 from ordembed.dissimilarity.hyperkernels import Hyperkernel
-from ordembed.dissimilarity.inputs import Scaler, check_features, check_order, check_size
+from ordembed.dissimilarity.inputs import (
+    Scaler,
+    check_features,
+    check_order,
+    check_scaling,
+    check_size,
+)
 from ordembed.dissimilarity.orders import Listed, Order, implied_ranking
 from ordembed.dissimilarity.problem import Problem
 from ordembed.dissimilarity.selection import Search, item_folds
@@ -27,7 +34,7 @@ NEAR_CHANCE = 0.45
 class FeatureLearner(BaseEstimator):
     sigma: float | None
     lam: float | None
-    scaling: str
+    scaling: str | Sequence[float]
     max_rank: int
     random_state: Seed
 
@@ -50,7 +57,6 @@ class FeatureLearner(BaseEstimator):
         for name, value in {"sigma": self.sigma, "lam": self.lam}.items():
             if value is not None:
                 check_number(name, value)
-        check_choice("scaling", self.scaling, ("auto", "common", "each"))
         check_integer("max_rank", self.max_rank, 1)
         features = check_features(X)
         check_size(len(features), y)
@@ -66,12 +72,7 @@ class FeatureLearner(BaseEstimator):
     ) -> tuple[Problem, Scaler, dict[str, Any]]:
         """The problem to solve, its scaler, and the fitted attributes that describe the choice."""
         sigma, lam = self.sigma, self.lam or (1.0 if margin == "hard" else None)
-        scalings = ["common" if self.scaling == "auto" else self.scaling]
-        spans = np.ptp(X, axis=0)
-        uneven = spans.max() > 2 * spans.min(where=spans > 0, initial=np.inf)
-        if self.scaling == "auto" and sigma is None and uneven:
-            scalings.append("each")
-        scaling, tried, error = scalings[0], [], math.nan
+        scaling, tried, error = check_scaling(self.scaling, X.shape[1]), [], math.nan
         if sigma is None or lam is None:
             rng = np.random.default_rng(self.random_state)
             used, folds = item_folds(order, len(X), margin, rng)
@@ -80,8 +81,9 @@ class FeatureLearner(BaseEstimator):
                 search = Search(
                     X[used], folds, hyperkernel, margin, self.max_rank, lam, used.mean()
                 )
-                error, scaling, sigma, lam, _ = search.best(scalings, sigma)
+                error, scaling, sigma, lam, _ = search.best(scaling, sigma)
                 tried = search.tried
+        scaling = "common" if scaling == "auto" else scaling
         scaler = Scaler.fit(X, scaling, sigma or 1.0)
         if sigma is None or lam is None:
             sigma, lam = sigma or 1.0, lam or FALLBACK_LAM

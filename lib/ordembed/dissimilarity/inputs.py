@@ -1,13 +1,14 @@
 """Features and targets as users pass them, checked and scaled."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
 from ordembed.arrays import Floats
-from ordembed.checks import check_comparisons
+from ordembed.checks import check_choice, check_comparisons, check_number
 from ordembed.comparisons import Comparisons
 from ordembed.dissimilarity.orders import Order, Ranking, order_of
 from ordembed.ranking import pair_values
@@ -15,27 +16,30 @@ from ordembed.ranking import pair_values
 MAX_ITEMS = 3_000
 MAX_LISTED = 2_000_000
 
+Scaling: TypeAlias = str | tuple[float, ...]
+"""``"common"``, ``"each"``, or what each feature is multiplied by."""
+
 
 class Scaler(NamedTuple):
     centre: Floats
-    unit: Floats
+    weights: Floats
 
     @classmethod
-    def fit(cls, X: Floats, scaling: str, sigma: float) -> "Scaler":
-        """Give the items a root-mean-square radius of 1 / sigma; ``"each"`` evens out features."""
+    def fit(cls, X: Floats, scaling: Scaling, sigma: float) -> "Scaler":
+        """Weigh the features, then give the items a root-mean-square radius of 1 / sigma."""
         size = np.abs(X).max() or 1.0  # squares of huge or tiny features would overflow
-        varies = np.ptp(X, axis=0) > 0
-        spread = np.std(X / size, axis=0) * size * varies
-        if not varies.any():
-            raise ValueError("every row of X is the same, so the features say nothing")
+        spread = np.std(X / size, axis=0) * size * (np.ptp(X, axis=0) > 0)
         if scaling == "each":
-            unit = np.where(varies, spread * np.sqrt(varies.sum()), np.inf)
+            weights = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
         else:
-            unit = np.full(len(spread), np.linalg.norm(spread / size) * size)
-        return cls(X.mean(axis=0), unit * sigma)
+            weights = np.ones(len(spread)) if scaling == "common" else np.array(scaling)
+        radius = math.hypot(*(weights * spread))
+        if not radius:
+            raise ValueError("every row of X is the same, so the features say nothing")
+        return cls(X.mean(axis=0), weights / radius / sigma)
 
     def __call__(self, X: Floats) -> Floats:
-        return (X - self.centre) / self.unit
+        return (X - self.centre) * self.weights
 
 
 def check_features(X: Any, name: str = "X") -> Floats:
@@ -50,6 +54,13 @@ def check_features(X: Any, name: str = "X") -> Floats:
             f"{name} has NaN or infinity at row {row}, column {column}; fill in or drop such values"
         )
     return features
+
+
+def check_scaling(scaling: Any, n_features: int) -> Scaling:
+    if np.shape(scaling) == (n_features,):
+        return tuple(check_number("a feature's weight", w, closed=True) for w in scaling)
+    name = f"unless it is a weight for each of the {n_features} features, scaling"
+    return check_choice(name, scaling, ("auto", "common", "each"))
 
 
 def check_size(n_items: int, y: Any) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from typing import Any, Self
 
 from ordembed.arrays import Floats, Seed
@@ -23,8 +24,8 @@ class DRankingVM(FeatureLearner):
     margin : "squared" or "soft" penalises the mean squared or plain slack; "hard" allows none
     sigma : the kernel's width, where the items have radius 1; None chooses it
     lam : the weight of the squared norm; None chooses it
-    scaling : "common" keeps the features' relative sizes, "each" evens them out, and "auto" tries
-        both when it chooses sigma
+    scaling : "common" keeps the features' relative sizes, "each" evens them out, and a weight
+        for each multiplies them; "auto" chooses among these when it chooses sigma
     solver : "auto", "lbfgs", "interior-point", "smo" or "cvxpy"
     tol, max_iter : the relative duality gap to reach, and when to give up; None suits the solver
     max_rank : how many kernel principal components to keep
@@ -53,7 +54,7 @@ class DRankingVM(FeatureLearner):
         margin: str = "squared",
         sigma: float | None = None,
         lam: float | None = None,
-        scaling: str = "auto",
+        scaling: str | Sequence[float] = "auto",
         solver: str = "auto",
         tol: float | None = None,
         max_iter: int | None = None,

@@ -6,6 +6,7 @@ objective over those W. It is not convex, and F2's optimum is the start.
 """
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class FeatureEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Featur
         *,
         sigma: float | None = None,
         lam: float | None = None,
-        scaling: str = "auto",
+        scaling: str | Sequence[float] = "auto",
         tol: float = 1e-4,
         max_iter: int = 2000,
         max_rank: int = 300,

@@ -5,8 +5,8 @@ of the method is the unseen ones.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from ordembed.arrays import Bools, Floats
 from ordembed.dissimilarity import solvers
 from ordembed.dissimilarity.hyperkernels import Hyperkernel
-from ordembed.dissimilarity.inputs import Scaler
+from ordembed.dissimilarity.inputs import Scaler, Scaling
 from ordembed.dissimilarity.orders import Order, Ranking
 from ordembed.dissimilarity.problem import Problem, Solution
 from ordembed.dissimilarity.solvers import lbfgs
@@ -26,6 +26,8 @@ MAX_PAIRS = 20_000  # a larger ranking is judged on a sample of its items
 SIGMAS = ([2.0, 4.0, 8.0, 16.0], [0.5, 0.25, 0.125])  # walked outwards from 1
 DECADES = range(2, 14)  # lambda is about 10^-decade of the hyperkernel's variance
 LEAST_GAIN = 3e-4
+REWEIGHINGS, MAX_WEIGHED = 3, 50  # rounds, and the most features, for weights by relevance
+ERROR = attrgetter("error")
 ROUGH_GAP, ROUGH_ITERATIONS = 0.02, 200
 
 
@@ -37,7 +39,7 @@ class Fold(NamedTuple):
 
 class Candidate(NamedTuple):
     error: float
-    scaling: str
+    scaling: Scaling
     sigma: float
     lam: float
     decade: int
@@ -80,26 +82,58 @@ class Search:
     max_rank: int
     lam: float | None
     share: float
-    tried: list[Candidate] = field(default_factory=list)
+    _fits: dict[Candidate, tuple[PairSpace, Floats]] = field(default_factory=dict)
 
-    def best(self, scalings: Sequence[str], sigma: float | None) -> Candidate:
-        first = best = min(self._path(name, sigma or 1.0, DECADES[0]) for name in scalings)
-        for ladder in SIGMAS if sigma is None else ():
+    @property
+    def tried(self) -> list[Candidate]:
+        return list(self._fits)
+
+    def best(self, scaling: Scaling, sigma: float | None) -> Candidate:
+        if sigma is not None:
+            return self._path("common" if scaling == "auto" else scaling, sigma)
+        first = best = self._best_scaling() if scaling == "auto" else self._path(scaling, 1.0)
+        for ladder in SIGMAS:
             for width in ladder:
-                found = self._path(best.scaling, width, max(best.decade - 2, DECADES[0]))
+                found = self._path(best.scaling, width, near=best)
                 if not self._beats(found, best) and math.isfinite(best.error):
                     break
-                best = min(found, best)
+                best = min(found, best, key=ERROR)
             if best is not first:
                 break
         return best
+
+    def _best_scaling(self) -> Candidate:
+        best, spans = self._path("common", 1.0), np.ptp(self.X, axis=0)
+        if spans.max() > 2 * spans[spans > 0].min():
+            best = min(best, self._path("each", 1.0), key=ERROR)
+        for _ in range(REWEIGHINGS if 1 < len(spans) <= MAX_WEIGHED else 0):
+            weights = self._relevance(best) if best in self._fits else None
+            if weights is None or not self._beats(found := self._path(weights, 1.0, best), best):
+                break
+            best = found
+        return best
+
+    def _relevance(self, fitted: Candidate) -> tuple[float, ...] | None:
+        """Weigh each feature by how fast the fitted function changes along it, if they differ.
+
+        A round kernel spends as much on an irrelevant feature as on any other.
+        """
+        scaler = Scaler.fit(self.X, fitted.scaling, fitted.sigma)
+        (space, W), points = self._fits[fitted], scaler(self.X[self.folds[0].kept][:200])
+        here, steps = space.pairwise(W, points, points), 0.01 * np.eye(points.shape[1])
+        slopes = np.array([np.std(space.pairwise(W, points + s, points) - here) for s in steps])
+        if slopes.max() <= 1.5 * slopes.min():
+            return None
+        weights = slopes * scaler.weights
+        return tuple((weights / weights.max()).tolist())
 
     def _beats(self, found: Candidate, best: Candidate) -> bool:
         """By enough to go on? Smaller lambdas gain ever less, and slow a large final fit most."""
         return found.error < min(0.97 * best.error, best.error - LEAST_GAIN / self.share)
 
-    def _path(self, scaling: str, sigma: float, first_decade: int) -> Candidate:
+    def _path(self, scaling: Scaling, sigma: float, near: Candidate | None = None) -> Candidate:
         """The best lambda at one sigma, from large to small while that helps."""
+        first_decade = max(near.decade - 2, DECADES[0]) if near else DECADES[0]
         scaled = Scaler.fit(self.X, scaling, sigma)(self.X)
         spaces = [PairSpace(self.hyperkernel, scaled[f.kept], self.max_rank) for f in self.folds]
         variance = spaces[0].left.var(axis=0).sum() * spaces[0].right.var(axis=0).sum()
@@ -121,10 +155,10 @@ class Search:
                 for space, fold, solution in zip(spaces, self.folds, solutions, strict=True)
             ]
             found = Candidate(float(np.mean(errors)), scaling, sigma, lam, decade)
-            self.tried.append(found)
+            self._fits[found] = spaces[0], solutions[0].W
             # On neighbours the error is flat until lambda is small enough to fit anything at all.
             stalled = not self._beats(found, best) and solutions[0].objective < 0.8
-            best = min(found, best)
+            best = min(found, best, key=ERROR)
             if stalled:
                 break
         return best
