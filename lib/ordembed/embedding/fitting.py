@@ -20,7 +20,7 @@ THIN = 0.35
 """A map is thin if its last axis is narrower than this share of its first."""
 POOR = 0.75
 """A lone start that satisfies less than this share of the answers earns a second."""
-MANY_LAPSES, SHAKES, SHAKE_SIZE = 0.05, 10, 4.0
+MANY_LAPSES, SHAKES_PER_START, SHAKE_SIZE = 0.05, 3, 4.0
 """With many lapses, each way of writing answers off is a shallow minimum. Shaking the best map by
 a few widths of the noise finds its neighbours, which a fresh start seldom does."""
 SAME_MAP = 0.95
@@ -81,7 +81,7 @@ def fit_embedding(
         descents.append(cold(1))
     best, *others = sorted(descents, key=_value)
     if automatic and count > 1 and best.lapse > MANY_LAPSES:
-        for _ in range(SHAKES):
+        for _ in range(SHAKES_PER_START * count):
             shaken = best.points + SHAKE_SIZE * rng.standard_normal(best.points.shape)
             rival = objective.descend(shaken, best.lapse, tol=tol, max_iter=max_iter)
             best = min(best, rival, key=_value)
