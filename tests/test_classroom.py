@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ordembed import Survey
 from ordembed.classroom import Classroom, is_attended, read_pictures
 from ordembed.errors import DataWarning
 from ordembed.experiments.rehearsal import SimulatedClass
-from ordembed.queries.survey import Survey
 
 
 @pytest.fixture

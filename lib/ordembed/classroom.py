@@ -154,7 +154,8 @@ class Classroom:
         ax = figure.subplots()
         plotting.draw_map(ax, points, None if self._pictures else self.survey.items, fontsize=10)
         if self._pictures:
-            for item, place in zip(self.survey.items, ax.collections[0].get_offsets(), strict=True):  # type: ignore[arg-type]
+            places = np.asarray(ax.collections[0].get_offsets())
+            for item, place in zip(self.survey.items, places, strict=True):
                 image = imread(io.BytesIO(self._pictures[item]))
                 small = OffsetImage(image, zoom=28 / max(image.shape))
                 ax.add_artist(AnnotationBbox(small, place, frameon=False, zorder=4))

@@ -2,7 +2,7 @@ import nbformat
 import pytest
 from PIL import Image
 
-from ordembed.queries.survey import Survey
+from ordembed import Survey
 
 pytestmark = pytest.mark.slow
 expect = pytest.importorskip("playwright.sync_api").expect

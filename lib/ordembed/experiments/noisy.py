@@ -48,11 +48,10 @@ def error_curve(
     flip: float,
     counts: Mapping[str, Sequence[int]],
     batch_size: int = 1,
-    noise: str = "",
 ) -> list[dict[str, float]]:
     """The share of all triplets that the map gets wrong after each of the strategy's ``counts``.
 
-    The truth is uniform in the unit cube. ``noise`` only names the case in a sweep's table.
+    The truth is uniform in the unit cube.
     """
     world, answering, fitting = streams(seed, 3)
     truth = world.random((n, d))

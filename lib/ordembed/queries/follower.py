@@ -29,6 +29,9 @@ class Replay:
     machine may lead the strategy to ask in another order, or to ask other things.
     """
 
+    _known: list[Triplet]
+    _interrupted: bool
+
     def __init__(self, begin: Begin) -> None:
         self._begin = begin
         self._restart()
@@ -54,7 +57,7 @@ class Replay:
 
     def _restart(self) -> None:
         self._interview = self._begin([], [])
-        self._known: list[Triplet] = []
+        self._known = []
         self._untold: dict[Query, deque[Triplet]] = defaultdict(deque)
         self._witness: Floats | None = None
         self._witness_is_current = self._interrupted = False

@@ -121,7 +121,9 @@ class _Tracker:
         if len(self.rows) >= self.refit_at:
             self.refit_at = GROWTH * len(self.rows)
             data = Comparisons(self.rows, range(self.inquiry.n_items))
-            fresh = fit_embedding(data, self.inquiry.n_components, random_state=self.inquiry.rng)
+            d, rng = self.inquiry.n_components, self.inquiry.rng
+            # A rival to the running map gets many chances, so each can be brief.
+            fresh = fit_embedding(data, d, n_init=2 if starts else None, random_state=rng)
             points, spread = posterior.in_model_units(fresh.embedding, self.rows, ones)
             starts.append((points, starts[0][1] if starts else spread))
         beliefs = [posterior.fit(points, spread, self.rows, ones) for points, spread in starts]

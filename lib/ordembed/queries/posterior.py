@@ -97,7 +97,7 @@ def _expand(
 
 def _solve(precision: Floats, gradient: Floats) -> Floats:
     if precision.shape[2] == 1:
-        return np.linalg.solve(precision[:, :, 0], gradient[:, :, None])[:, :, 0]
+        return np.linalg.solve(precision[:, :, 0], gradient[:, :, None])[:, :, 0].astype(float)
     size = gradient.size
     return lapack.dposv(precision.reshape(size, size), gradient.ravel())[1].reshape(gradient.shape)
 
@@ -105,7 +105,7 @@ def _solve(precision: Floats, gradient: Floats) -> Floats:
 def _inverse(precision: Floats) -> Floats:
     n, d, kept, _ = precision.shape
     if kept == 1:
-        return np.linalg.inv(precision[:, :, 0]).reshape(precision.shape)
+        return np.linalg.inv(precision[:, :, 0]).astype(float).reshape(precision.shape)
     upper = lapack.dpotri(lapack.dpotrf(precision.reshape(n * d, n * d))[0])[0]
     return np.ascontiguousarray(upper + np.triu(upper, 1).T).reshape(precision.shape)
 

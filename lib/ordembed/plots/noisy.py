@@ -1,4 +1,4 @@
-"""A city map taking shape under random and under chosen questions."""
+"""Random against chosen questions: their error curves, and a city map taking shape."""
 
 import io
 from collections.abc import Sequence
@@ -6,13 +6,27 @@ from collections.abc import Sequence
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from PIL import Image
 
 from ordembed import plotting
 from ordembed.arrays import Floats
 
 FRAME_DPI = 80
+
+
+def draw_errors(ax: Axes, curves: pd.DataFrame) -> None:
+    """Each strategy's error against its answers, on log axes with plain numbers."""
+    for strategy, rows in curves.groupby("strategy", sort=False):
+        plotting.draw_curve(ax, rows, "answers", "error", str(strategy))
+    ax.set(xscale="log", yscale="log", xlabel="answers", ylabel="triplets wrong")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_minor_formatter(NullFormatter())
 
 
 def emerging_figure(
