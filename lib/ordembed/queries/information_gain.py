@@ -19,6 +19,8 @@ from ordembed.queries.inquiry import Inquiry, Query, Questions
 from ordembed.queries.posterior import Posterior
 
 RANDOM_SHARE = 0.1
+SHARP = 8.0
+"""The spread of the map past which the random share grows in proportion."""
 TIE_POWER = 3
 """Above 1, this favours near ties. Other questions spend part of their gain on the map's size,
 which changes no answer."""
@@ -44,8 +46,9 @@ def information_gain(
     ``batch_size`` questions are chosen together, between updates of the map. ``start`` holds
     answers already collected, as rows (anchor, nearer, farther) or ``Comparisons``; they join
     ``inquiry.asked``. The queries in ``exclude`` are never asked. Unless ``repeats``, no question
-    is asked twice in this run. A ``random_share`` of the questions are drawn at random: near ties
-    alone say too little about the map's outline for a later fit to find it.
+    is asked twice in this run. A ``random_share`` of the questions, or more if answers are nearly
+    flawless, are drawn at random: near ties alone say too little about the map's outline for a
+    later fit to find it.
     """
     n, rng = inquiry.n_items, inquiry.rng
     batch_size = check_integer("batch_size", batch_size, 1)
@@ -136,7 +139,9 @@ def _mixed_batch(
     belief: Posterior, count: int, random_share: float, barred: Ints, rng: np.random.Generator
 ) -> Ints:
     n = len(belief.points)
-    drawn = unseen_queries(n, rng.binomial(count, random_share), barred, rng)
+    # The sharper the answers, the nearer the ties that get chosen, and the less outline they show.
+    share = min(1.0, random_share * max(1.0, belief.points.std() / SHARP))
+    drawn = unseen_queries(n, rng.binomial(count, share), barred, rng)
     if len(drawn) == count:
         return drawn
     barred = np.union1d(barred, codes_of(drawn, n)) if len(drawn) else barred
