@@ -1,4 +1,4 @@
-"""The sequential algorithm with our solver, against the same with three restarts of cblearn's SOE."""
+"""The sequential algorithm with our solver, and with three restarts of cblearn's SOE."""
 
 import argparse
 import time

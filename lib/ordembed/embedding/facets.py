@@ -19,6 +19,18 @@ def neighbour_triplets(points: Floats, anchors: list[int] | None = None) -> Ints
     return np.column_stack([repeated, ranked[:, 1:-1].ravel(), ranked[:, 2:].ravel()])
 
 
+def clearest_dispute(points: Floats, rival: Floats) -> Ints:
+    """The triplet that ``points`` keeps and ``rival`` reverses most clearly: (1, 3), or (0, 3)."""
+    widest, found = THINNEST, np.empty((0, 3), dtype=np.int64)
+    both = zip(cdist(points, points), cdist(rival, rival), strict=True)
+    for anchor, (ours, theirs) in enumerate(both):
+        margins = np.minimum(ours - ours[:, None], theirs[:, None] - theirs)
+        nearer, farther = divmod(int(margins.argmax()), len(points))
+        if margins[nearer, farther] > widest:
+            widest, found = margins[nearer, farther], np.array([[anchor, nearer, farther]])
+    return found
+
+
 def facets(truth: Floats, among: Ints | None = None) -> Ints:
     """(f, 3) triplets that the others do not imply. No strategy is certain with fewer queries.
 

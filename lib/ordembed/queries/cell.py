@@ -8,8 +8,7 @@ import numpy as np
 
 from ordembed.arrays import Floats, Ints
 from ordembed.embedding.exact import from_scratch, holds, nearby, standardise
-from ordembed.embedding.facets import neighbour_triplets
-from ordembed.embedding.interior import THINNEST
+from ordembed.embedding.facets import clearest_dispute, neighbour_triplets
 from ordembed.embedding.margins import as_rows, linearise
 from ordembed.queries.centroid import Centroid
 from ordembed.queries.inquiry import Inquiry, Query, Questions, Triplet, as_triplet
@@ -115,15 +114,14 @@ class Cell:
             rival = self._from_scratch(self.rows, attempt)
             if rival is None:
                 continue
-            ours, theirs = neighbour_triplets(self.witness), neighbour_triplets(rival)
-            kept = as_rows(np.vstack([ours, theirs[:, [0, 2, 1]]]))
-            disputed = linearise(self.witness, kept)[0] > THINNEST
-            disputed &= linearise(rival, kept)[0] < -THINNEST
-            scores = self.centroid.scores(kept) * disputed
-            if scores.max() > beyond:
-                row = kept[scores.argmax()]
+            row = as_rows(clearest_dispute(self.witness, rival))
+            if len(row) and self.centroid.scores(row)[0] > beyond:
+                row = row[0]
                 sides = Side(row, self.witness), Side(row[[0, 2, 1, 3]], rival)
-                yield from self._choose(tuple(row[:3].tolist()), *sides)
+                if not (yield from self._choose(tuple(row[:3].tolist()), *sides)):
+                    self.witness, self._tight = rival, self.rows
+                    self.centroid.restart(rival, self.rows)
+                    self._moved_to_centroid()
 
     def close(self, limit: float = math.inf) -> Questions:
         """Settle the queries between neighbours, which settles all, and look for rivals."""

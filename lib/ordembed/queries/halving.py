@@ -35,7 +35,7 @@ def halving(inquiry: Inquiry, *, trust: float | None = None) -> Questions:
         yield from cell.ask_while_open(EVEN, newest=True)
         yield from cell.ask_while_open(EVEN)
         if item >= next_challenge:
-            yield from cell.challenge(2, beyond=cell.extent)
+            yield from cell.challenge(2, beyond=cell.extent / 4)
             next_challenge = 1.1 * item
     yield from cell.close(limit)
 
