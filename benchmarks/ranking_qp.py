@@ -1,7 +1,7 @@
-"""DRankingVM against its targets, on one thread. Takes two to three minutes; ``--small``, seconds.
+"""DRankingVM against its targets, on one thread. Takes about two minutes; ``--small``, seconds.
 
-Clarabel is given the form of the problem that it solves fastest. The printed dual is a dense
-5,885 x 5,885 QP, which takes it several times longer. So it gets the primal, over only as many
+Seconds are processor time. Clarabel is given the fastest form we found. The printed dual is a dense
+5,885 x 5,885 QP, which takes it far longer. So it gets the primal, over only as many
 entries of W as the objective needs, picked with hindsight from our own solution.
 """
 
@@ -34,8 +34,8 @@ Row = tuple[str, str, str]
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    start = time.process_time()
+    return work(), time.process_time() - start
 
 
 def clarabel(cities: Cities) -> tuple[float, float]:
@@ -45,7 +45,7 @@ def clarabel(cities: Cities) -> tuple[float, float]:
     problem = Problem(space, check_order(X, cities.distances, symmetric=True), "soft", LAM)
     count, known = problem.n_constraints, interior.solve(problem, TOL / 100, 200)
     first, second = np.triu_indices(len(known.W))
-    order = np.argsort(-np.abs(known.W[first, second]))
+    order = np.argsort(-(known.W**2 * space.strengths())[first, second])  # by effect on d
 
     def objective(entries: Ints, values: Floats) -> float:
         W = np.zeros(space.shape)
