@@ -15,7 +15,7 @@ from ordembed.embedding.objective import Descent, Objective
 from ordembed.embedding.start import FIRST_LAPSE, FIRST_SIZE, principal_axes, radius, standardised
 from ordembed.metrics import distance_gaps
 
-ALPHA, TOL, MAX_ITER = 0.5, 1e-4, 1000
+ALPHA, TOL, MAX_ITER = 0.5, 3e-4, 1000
 THIN = 0.35
 """A map is thin if its last axis is narrower than this share of its first."""
 POOR = 0.75
