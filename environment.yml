@@ -13,6 +13,8 @@ dependencies:
   - joblib>=1.4
   - jupyter_client>=8.6
   - jupyterlab>=4.2
+  - llvmlite>=0.44
+  - markupsafe>=2.1
   - matplotlib-base>=3.9
   - nbclient>=0.10
   - nbformat>=5.10

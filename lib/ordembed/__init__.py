@@ -1,6 +1,9 @@
 """Ordinal embedding: maps and dissimilarities from answers like "a is closer to b than to c"."""
 
 from ordembed.comparisons import Comparisons
+from ordembed.diagnostics.bootstrap import bootstrap_regions
+from ordembed.diagnostics.ceiling import noise_ceiling
+from ordembed.diagnostics.dimension import choose_dimension
 from ordembed.dissimilarity import DRankingVM, FeatureEmbedding, Hyperkernel
 from ordembed.embedding.gnmds import GNMDS
 from ordembed.embedding.ordinal import OrdinalEmbedding
@@ -21,10 +24,13 @@ __all__ = [
     "Hyperkernel",
     "OrdinalEmbedding",
     "Survey",
+    "bootstrap_regions",
+    "choose_dimension",
     "collect",
     "count_cells",
     "load_trials",
     "next_questions",
+    "noise_ceiling",
     "query_lower_bound",
     "read_comparisons",
 ]
