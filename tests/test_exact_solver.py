@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 from ordembed.embedding import dense, margins
 from ordembed.embedding.exact import find_embedding, is_ambiguous, nearby, standardise
-from ordembed.embedding.facets import facets, neighbour_triplets
+from ordembed.embedding.facets import clearest_dispute, facets, neighbour_triplets
 from ordembed.metrics import wrong_triplets
 from ordembed.queries.centroid import Centroid
 
@@ -130,6 +130,12 @@ def test_facets_in_the_plane_are_the_triplets_that_can_be_reversed_alone():
         others = np.delete(triplets, at, axis=0)
         free = is_ambiguous(triplet, others, 12, 2, start=truth, rng=0, restarts=2)
         assert free == (triplet in found)
+
+
+def test_the_clearest_dispute_between_two_maps():
+    ours = np.array([[0.0], [1.0], [3.0]])
+    assert clearest_dispute(ours, np.array([[0.0], [2.5], [3.0]])).tolist() == [[1, 0, 2]]
+    assert len(clearest_dispute(ours, -2 * ours)) == 0
 
 
 def test_the_centroid_agrees_with_rejection_sampling():

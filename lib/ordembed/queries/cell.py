@@ -45,7 +45,7 @@ class Cell:
         self.witness: Floats = np.empty((0, inquiry.n_components))
         self.centroid = Centroid(inquiry.n_components)
         self._settled: set[Triplet] = set()
-        self._tight = self.rows  # those that may still bound the cell
+        self._tight: Ints = self.rows  # those that may still bound the cell
         self._news = 0.0  # answers since the centroid was last refined; foreseen ones count less
 
     def __len__(self) -> int:
