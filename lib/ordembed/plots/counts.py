@@ -78,9 +78,14 @@ def draw_maps(truth: Floats, maps: list[Floats]) -> Figure:
     figure, (ax,) = plotting.panels(1)
     for at, points in enumerate(maps):
         ax.scatter(
-            *points.T, s=10, c=plotting.INDIGO, alpha=0.4, label=None if at else "consistent map"
+            points[:, 0],
+            points[:, 1],
+            s=10,
+            c=plotting.INDIGO,
+            alpha=0.4,
+            label=None if at else "consistent map",
         )
-    ax.scatter(*truth.T, s=70, c="none", edgecolors=GREY, label="true place")
+    ax.scatter(truth[:, 0], truth[:, 1], s=70, c="none", edgecolors=GREY, label="true place")
     ax.set(xlim=(-0.2, 1.2), ylim=(-0.2, 1.2), aspect="equal", xlabel="$x$", ylabel="$y$")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
@@ -96,8 +101,8 @@ def draw_cuts(
         shown = history[: questions + 1]
         depth = (np.mean(shown, axis=0) + shown[-1]).reshape(side, side)
         ax.imshow(depth, "Blues", origin="lower", extent=(0, 1, 0, 1), vmin=0, vmax=2.6)
-        ax.scatter(*fixed.T, s=18, c=plotting.BLACK, label="fixed item")
-        ax.scatter(*new, s=70, c=plotting.ORANGE, marker="*", label="new item")
+        ax.scatter(fixed[:, 0], fixed[:, 1], s=18, c=plotting.BLACK, label="fixed item")
+        ax.scatter(new[0], new[1], s=70, c=plotting.ORANGE, marker="*", label="new item")
         title = f"{name}\n{shown[-1].mean():.1%} left after {len(shown) - 1}"
         ax.set(title=title, xlabel="$x$")
     axes[0].set_ylabel("$y$")
