@@ -10,6 +10,7 @@ project = html_title = "ordembed"
 copyright = "2026, the ordembed developers"
 extensions = ["myst_nb"]
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
 html_copy_source = False
 
 root_doc = "README"
@@ -23,6 +24,7 @@ myst_heading_anchors = 3
 
 # MathJax comes from Jupyter's own package, so that the site needs no network to build or to read.
 mathjax_path = "mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
+mathjax2_config = {"HTML-CSS": {"fonts": ["STIX-Web"], "imageFont": None}}
 myst_update_mathjax = False
 
 CONTENTS = {

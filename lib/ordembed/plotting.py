@@ -75,7 +75,6 @@ def use_style() -> None:
         "lines.markersize": 4,
         "legend.frameon": False,
         "legend.fontsize": 9,
-        "pdf.fonttype": 42,
     }
     mpl.rcParams.update(style)
     # The picture shows a box for such a letter, which says as much as a warning for each one.

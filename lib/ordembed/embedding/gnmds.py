@@ -50,7 +50,7 @@ class GNMDS(Embedder):
     gram_ : (n, n) the optimal K
     spectrum_ : (n,) its eigenvalues, largest first
     truncation_ : a ``Truncation``
-    objective_, solver_, status_ : the optimal value, and who found it with what status
+    objective_, solver_, status_, n_iter_ : the optimal value, and how it was found
 
     Examples
     --------
@@ -76,7 +76,9 @@ class GNMDS(Embedder):
         solver = _choose_solver(self.solver, data)
         checks.warn_if_underdetermined(data, dimension)
 
-        self.gram_, self.objective_, self.status_ = solve_gram(data, lam, hard, solver)
+        self.gram_, problem = solve_gram(data, lam, hard, solver)
+        self.objective_, self.status_ = float(problem.value), str(problem.status)
+        self.n_iter_ = int(problem.solver_stats.num_iters)
         self.solver_, self.items_ = solver, list(data.items)
         self.spectrum_, points = principal_coordinates(self.gram_)
         self.embedding_ = points[:, :dimension].copy()
@@ -119,8 +121,8 @@ def margin_operator(data: Comparisons) -> csr_array:
     return csr_array((values, (np.tile(np.arange(len(data)), 6), columns)), (len(data), n * n))
 
 
-def solve_gram(data: Comparisons, lam: float, hard: bool, solver: str) -> tuple[Floats, float, str]:
-    """The optimal Gram matrix, the objective and the solver's status.
+def solve_gram(data: Comparisons, lam: float, hard: bool, solver: str) -> tuple[Floats, Any]:
+    """The optimal Gram matrix, and the solved cvxpy problem.
 
     The slides also require that K sums to zero. Centring the points lowers the trace and changes
     no distance, so the optimum obeys that anyway; stating it would leave the cone no interior.
@@ -149,7 +151,7 @@ def solve_gram(data: Comparisons, lam: float, hard: bool, solver: str) -> tuple[
             f"the hard margin is {problem.status}: the comparisons contradict each other. "
             'Use margin="soft" or OrdinalEmbedding'
         )
-    return gram.value, float(problem.value), str(problem.status)
+    return gram.value, problem
 
 
 def principal_coordinates(gram: Floats) -> tuple[Floats, Floats]:
