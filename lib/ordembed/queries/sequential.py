@@ -48,14 +48,14 @@ def wrong_lead(flip: float, lead: int) -> float:
 def _majority(ask: Compare, n_items: int, flip: float, risk: float) -> Compare:
     """A union bound shares ``risk`` among the most queries that binary sort can ask.
 
-    Leads are whole numbers, so some of the risk is left over. It buys a lead of one less for as
-    many queries as it can, which is usually all that are asked.
+    Leads are whole numbers, so some of the risk is left over. Half of that buys a lead of one less
+    for as many queries as it can; the other half is kept as a margin.
     """
     most = n_items * sum(length.bit_length() for length in range(n_items - 1))
     safe = 1
     while most * wrong_lead(flip, safe) > 0.99 * risk:
         safe += 1
-    spare = 0.99 * risk - most * wrong_lead(flip, safe)
+    spare = (0.99 * risk - most * wrong_lead(flip, safe)) / 2
     saving = wrong_lead(flip, safe - 1) - wrong_lead(flip, safe)
     # A tie may never give a lead. By Hoeffding's bound, this cap costs the last 1% of the risk.
     cap = math.ceil(2 * math.log(100 * most / risk) / (1 - 2 * flip) ** 2) | 1
