@@ -50,6 +50,7 @@ def _solve(seed: int, method: str, n: int, lam: float) -> dict[str, Any]:
             return {
                 "seconds": time.process_time() - start,
                 "constraints": len(triplets),
+                "steps": sdp.n_iter_,
                 "solved": sdp.status_ == "optimal",
                 "seen_error": rank_error(truth, distance_matrix(sdp.embedding_)),
                 "unseen_error": math.nan,
@@ -60,6 +61,7 @@ def _solve(seed: int, method: str, n: int, lam: float) -> dict[str, Any]:
     return {
         "seconds": time.process_time() - start,
         "constraints": qp.n_constraints_ if whole else len(triplets),
+        "steps": qp.n_iter_,
         "solved": qp.gap_ <= TOLERANCE,
         "seen_error": rank_error(truth, qp.pairwise(X)),
         "unseen_error": rank_error(distance_matrix(unseen), qp.pairwise(unseen)),

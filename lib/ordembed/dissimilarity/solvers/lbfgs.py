@@ -4,13 +4,13 @@ Twice the weighted slacks are a feasible dual point, and the duality gap there i
 |gradient|^2 / (4 lam), so the certificate costs nothing.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ordembed.arrays import Floats
+from ordembed.curvature import Curvature
 from ordembed.dissimilarity.problem import Problem, Solution
 
 MEMORY = 20
@@ -52,15 +52,13 @@ def solve(problem: Problem, tol: float, max_iter: int, start: Floats | None = No
 def descend(
     evaluate: Callable[[Floats], Evaluation], point: Floats
 ) -> Iterator[tuple[Floats, Evaluation]]:
-    """Yield the start and each L-BFGS iterate, until no step helps.
-
-    SciPy's version cannot take a preconditioner, and this one changes as slacks vanish.
-    """
+    """Yield the start and each L-BFGS iterate, until no step helps."""
     here = evaluate(point)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
+    history = Curvature(MEMORY, point.size)
     while True:
         yield point, here
-        step = _direction(here, history)
+        reach = np.broadcast_to(1 / here.curvature, point.shape).flatten()
+        step = history.direction(here.gradient.ravel(), reach)[0].reshape(point.shape)
         for _ in range(MAX_BACKTRACKS):
             there, slope = evaluate(point + step), np.vdot(here.gradient, step)
             rise = there.value - here.value
@@ -69,21 +67,5 @@ def descend(
             step = step * np.clip(-slope / (2 * (rise - slope)), 0.1, 0.5)
         else:
             return
-        change = there.gradient - here.gradient
-        if (bend := float(np.vdot(step, change))) > 0:
-            history.append((step, change, bend))
+        history.learn(step.ravel(), (there.gradient - here.gradient).ravel())
         point, here = point + step, there
-
-
-def _direction(here: Evaluation, history: deque[tuple[Floats, Floats, float]]) -> Floats:
-    direction, shares = -here.gradient, []
-    for step, change, bend in reversed(history):
-        shares.append(np.vdot(step, direction) / bend)
-        direction -= shares[-1] * change
-    direction /= here.curvature
-    if history:
-        _, change, bend = history[-1]
-        direction *= bend / np.vdot(change, change / here.curvature)
-    for step, change, bend in history:
-        direction += (shares.pop() - np.vdot(change, direction) / bend) * step
-    return direction
