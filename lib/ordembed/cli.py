@@ -8,8 +8,8 @@ from typing import Any
 
 import joblib
 
-from ordembed import __version__, datasets, embed_command, results, runner
-from ordembed.batch import documents, grid, verify
+from ordembed import __version__, datasets, embed_command, grids, results, runner
+from ordembed.batch import documents, verify
 from ordembed.checks import check_integer, check_number
 from ordembed.experiments.sweep import connect
 from ordembed.files import bundled
@@ -134,11 +134,11 @@ def _reproduce(args: Args) -> int:
 def _grid(args: Args) -> int:
     """Run a notebook for each combination of parameters, and gather DIR/results.csv."""
     folder = args.out or Path("results", args.file.stem + ("-quick" if args.quick else ""))
-    tasks = grid.plan(args.file, folder, _given(args))
+    tasks = grids.plan(args.file, folder, _given(args))
     failed = runner.run(tasks, _settings(args, trials=str(folder.resolve() / ".trials")))
     # A table that lacks some combinations must not replace one that has them all.
     gathered = folder / "incomplete" if failed else folder
-    grid.gather([task for task in tasks if task not in failed], gathered)
+    grids.gather([task for task in tasks if task not in failed], gathered)
     return _report(failed, gathered)
 
 

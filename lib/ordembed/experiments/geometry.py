@@ -60,6 +60,27 @@ def _states(
     return pd.DataFrame([(*p, state(p)) for p in pairs], columns=["nearer", "farther", "state"])
 
 
+def insertion_trial(seed: int, *, k: int, d: int) -> list[dict[str, int]]:
+    """Learn a hidden point's ranking by binary insertion: what each point costs in questions."""
+    rng = np.random.default_rng(seed)
+    points, hidden = rng.random((k, d)), rng.random(d)
+    distances = np.linalg.norm(points - hidden, axis=1)
+    ranking, asked, rows = [0], list[arrangement.Pair](), []
+    for new in range(1, k):
+        before, low, high = len(asked), 0, len(ranking)
+        while low < high:
+            middle = (low + high) // 2
+            old = ranking[middle]
+            nearer = distances[new] < distances[old]
+            pair = (new, old) if nearer else (old, new)
+            if arrangement.has_room(points, [*asked, pair[::-1]]):
+                asked.append(pair)
+            low, high = (low, middle) if nearer else (middle + 1, high)
+        ranking.insert(low, new)
+        rows.append({"j": new, "cost": len(asked) - before, "asked": len(asked)})
+    return rows
+
+
 def broken_answers(truth: Floats, fixed: Floats, places: Floats) -> Ints:
     """On a line: the answers broken by putting the item after the ``fixed`` at each place."""
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -92,11 +91,10 @@ def class_map_figure(table: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
     """The maps from ``class_map``. An image is drawn as the number of its class, never itself."""
     figure, axes = plotting.panels(2, table.data.nunique(), height=4.2)
     names = {"Euclidean": "principal components", "FeatureEmbedding": "FeatureEmbedding"}
-    shades = colormaps["tab20"]
     groups = table.groupby(["data", "method"], sort=False)
     for ax, ((data, method), rows) in zip(axes, groups, strict=True):
         for at, (label, points) in enumerate(rows.groupby("label")):
-            colour, size = shades(2 * at % 20 + at // 10), 28 * len(str(label)) ** 1.2
+            colour, size = plotting.PALETTE[at % len(plotting.PALETTE)], 28 * len(str(label)) ** 1.2
             ax.scatter(
                 points.x1, points.x2, size, color=colour, marker=f"${label}$", linewidths=0.2
             )

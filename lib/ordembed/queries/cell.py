@@ -20,6 +20,9 @@ Solver: TypeAlias = Callable[[Ints, int, int], Floats | None]
 RESTARTS = 6
 """Random starts for each query while the cell is loose."""
 
+EVEN = 0.25
+"""A query within this many standard deviations of even is worth nearly a whole bit."""
+
 LIKELY = 2.0
 """An answer foreseen by this many standard deviations hardly moves the centroid."""
 
@@ -94,7 +97,10 @@ class Cell:
             triplets = neighbour_triplets(self.witness, [len(self) - 1] if newest else None)
             scores = self.centroid.scores(as_rows(triplets))
             near = np.flatnonzero(scores <= limit)
-            near = near[np.argsort(scores[near], kind="stable")]
+            # Among even queries, taking the longest distances first saves about 2% in the plane.
+            anchors, _, farther = self.witness[triplets[near].T]
+            length = np.linalg.norm(farther - anchors, axis=1)
+            near = near[np.lexsort([-length, np.maximum(scores[near], EVEN)])]
             for triplet, score in zip(_tuples(triplets[near]), scores[near], strict=True):
                 if triplet in self._settled:
                     continue

@@ -6,12 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from ordembed.checks import check_number
-from ordembed.queries.cell import Cell, new_cell
+from ordembed.queries.cell import EVEN, Cell, new_cell
 from ordembed.queries.inquiry import Inquiry, Query, Questions
 from ordembed.queries.sorting import asker
-
-EVEN = 0.15
-"""The next item joins when no query is within this many standard deviations of even."""
 
 
 def halving(inquiry: Inquiry, *, trust: float | None = None) -> Questions:
