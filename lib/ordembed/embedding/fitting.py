@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from ordembed.arrays import Floats, Seed
 from ordembed.comparisons import Comparisons
@@ -23,6 +24,9 @@ POOR = 0.75
 MANY_LAPSES, SHAKES_PER_START, SHAKE_SIZE = 0.05, 3, 4.0
 """With many lapses, each way of writing answers off is a shallow minimum. Shaking the best map by
 a few widths of the noise finds its neighbours, which a fresh start seldom does."""
+CROWDED = 0.07
+"""A map is crowded if this share of its pairs are within a quarter of its radius. Lines and
+clusters are, and an even spread over two or more dimensions is not."""
 SAME_MAP = 0.95
 """Two starts agree if they order this share of random pairs of distances alike."""
 
@@ -80,8 +84,12 @@ def fit_embedding(
     if automatic and count == 1 and _accuracy(descents[0].points, answers) < POOR:
         descents.append(cold(1))
     best, *others = sorted(descents, key=_value)
-    if automatic and count > 1 and best.lapse > MANY_LAPSES:
-        for _ in range(SHAKES_PER_START * count):
+    if automatic and best.lapse > MANY_LAPSES:
+        awkward = _is_thin(best.points) or _is_crowded(best.points)
+        for _ in range(max(2, count // 2) if awkward else 0):
+            lifted = start.lifted_start(answers, best, SHAKE_SIZE, alpha, rng)
+            best = min(best, descend(lifted, best.lapse), key=_value)
+        for _ in range(SHAKES_PER_START * count if awkward or count > 1 else 0):
             shaken = best.points + SHAKE_SIZE * rng.standard_normal(best.points.shape)
             rival = objective.descend(shaken, best.lapse, tol=tol, max_iter=max_iter)
             best = min(best, rival, key=_value)
@@ -115,6 +123,11 @@ def _accuracy(points: Floats, answers: Answers) -> float:
 def _is_thin(points: Floats) -> bool:
     widths = principal_axes(points).std(axis=0)
     return bool(widths[-1] < THIN * widths[0])
+
+
+def _is_crowded(points: Floats) -> bool:
+    distances = pdist(points[:: 1 + len(points) // 300])
+    return bool(np.mean(distances < radius(points) / 4) > CROWDED)
 
 
 def _warm_start(

@@ -74,6 +74,17 @@ def random_start(
     return _relaxed(answers, points, alpha, 1e-2, 40).points[:, :dimension]
 
 
+def lifted_start(
+    answers: Answers, fit: Descent, size: float, alpha: float, rng: np.random.Generator
+) -> Floats:
+    """A finished map, refitted with two spare dimensions in which a mirrored part can turn over."""
+    n, dimension = fit.points.shape
+    points = np.column_stack([fit.points, size * rng.standard_normal((n, 2))]) / 2
+    objective = Objective(answers, dimension + 2, "logistic", alpha)
+    roomy = objective.descend(points, fit.lapse, tol=1e-4, max_iter=200)
+    return principal_axes(roomy.points)[:, :dimension]
+
+
 def _relaxed(answers: Answers, points: Floats, alpha: float, tol: float, max_iter: int) -> Descent:
     """The lapse rate stays small here, so that no answer is written off too early."""
     objective = Objective(answers, points.shape[1], "logistic", alpha, free_lapse=False)

@@ -1,6 +1,7 @@
 """What randomly chosen queries achieve: certainty needs nearly all of them, accuracy far fewer."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from ordembed import arrangement, metrics, theory
 from ordembed.embedding.facets import facets
+from ordembed.errors import DataWarning
 from ordembed.experiments import simulate
 from ordembed.queries.collect import find_strategy, new_inquiry
 from ordembed.queries.interview import Interview
@@ -63,6 +65,7 @@ def error_trial(
         while interview.question is not None and len(interview.inquiry.asked) < budget:
             interview.answer(ask(*interview.question))
         result = interview.result()
-        wrong, _ = metrics.wrong_triplets(truth, result.embedding)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # items not reached
+            wrong, _ = metrics.wrong_triplets(truth, result.embedding)
         rows.append({"budget": budget, "asked": len(result.asked), "wrong": wrong})
     return rows
