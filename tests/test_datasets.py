@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.neighbors import KNeighborsClassifier
 
 from ordembed import datasets
+from ordembed.cli import main
 from ordembed.downloads import DATASETS, SOURCES, data_folder
 
 
@@ -54,6 +55,12 @@ def test_fetch_brings_everything_once(server):
     datasets.fetch(report=lines.append)
     assert server.asked == list(SOURCES)
     assert len(lines) == len(SOURCES) and all(line.startswith("already have") for line in lines)
+
+
+def test_the_command_fetches_and_names_a_failure(server, capsys):
+    del server.replies["UMIST.mat"]
+    assert main(["fetch", "usps"]) == 0 and datasets.is_available("usps")
+    assert main(["fetch", "umist"]) == 2 and "UMIST.mat" in capsys.readouterr().err
 
 
 def test_fetch_takes_only_what_is_named(server):
