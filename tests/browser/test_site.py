@@ -28,4 +28,4 @@ def test_every_page_shows_its_maths_figures_and_links_offline(root, tmp_path, pa
         for link in map(urlsplit, page.evaluate("[...document.links].map(link => link.href)")):
             assert link.scheme != "file" or (site / unquote(link.path)).exists(), (path.name, link)
     assert formulas > 100
-    assert [url for url in requested if not url.startswith(("file:", "data:"))] == []
+    assert [url for url in requested if not url.startswith(("file:", "data:", "about:"))] == []
