@@ -10,6 +10,7 @@ from scipy.special import expit
 from ordembed.comparisons import Comparisons
 from ordembed.embedding import losses
 from ordembed.embedding.answers import Answers
+from ordembed.embedding.lanes import padded
 from ordembed.embedding.lbfgs import minimise
 from ordembed.embedding.objective import Objective
 from ordembed.embedding.ordinal import OrdinalEmbedding
@@ -60,6 +61,19 @@ def test_gradients_match_central_differences(loss, d):
     steps = 1e-6 * np.eye(len(at))
     numeric = [(objective(at + step)[0] - objective(at - step)[0]) / 2e-6 for step in steps]
     np.testing.assert_allclose(objective(at)[1], numeric, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("m", [1, losses.AHEAD, 600])
+def test_a_map_large_enough_to_prefetch_gives_the_same_loss_and_gradient(m):
+    rng = np.random.default_rng(m)
+    answers, points = Answers.of(mixed_rows(rng, m=m)), rng.standard_normal((losses.CACHED, 2))
+    found = []
+    for some in (padded(points[:12]), padded(points)):
+        gradient = np.zeros_like(some)
+        sums = losses.evaluate(some, answers.rows, answers.weights, 0, 0.1, 0.01, gradient)
+        assert gradient[:12].any() and not gradient[12:].any()
+        found.append(np.append(sums, gradient[:12]))
+    np.testing.assert_allclose(*found, rtol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore::ordembed.errors.ConvergenceWarning")

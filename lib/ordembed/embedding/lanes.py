@@ -40,6 +40,20 @@ def _load(builder: Any, pointer: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(typing: Any, points: Any, a: Any) -> Any:
+    """Start bringing the point at the flat offset ``a`` into the cache, without waiting for it."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_lanes_at(context, builder, points, *values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, second_level, of_data = _INDEX(0), _INDEX(2), _INDEX(1)
+        builder.call(hint, [address, to_read, second_level, of_data])
+
+    return types.void(points, types.intp), build
+
+
+@_intrinsic
 def squared_distance(typing: Any, points: Any, a: Any, b: Any, width: Any) -> Any:
     """Between the points that start at the flat offsets ``a`` and ``b``."""
 

@@ -13,12 +13,15 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ordembed.arrays import Floats, Ints
-from ordembed.embedding.lanes import pull, squared_distance
+from ordembed.embedding.lanes import prefetch, pull, squared_distance
 
 LOSSES = ("logistic", "soe", "ste", "tste", "ckl")
 LOGISTIC, SOE, STE, TSTE, CKL = range(len(LOSSES))
 BLOCK = 256
 NO_FORCE = 1e-10
+CACHED, AHEAD = 2**16, 24
+"""More coordinates than ``CACHED``, with their gradient, outgrow a core's own cache. Points are
+then requested ``AHEAD`` rows before they are needed."""
 
 Sums = tuple[float, float, float, float, float]
 """The loss, its derivative by the lapse rate, and three estimates of curvature: the squared slopes
@@ -144,6 +147,12 @@ def _price_other(near: Floats, far: Floats, count: Floats, loss: int, freedom: f
     return total, 0.0, bend, bend_size, 0.0
 
 
+@_inlined
+def _prefetch_row(points: Floats, rows: Ints, row: int) -> None:
+    for column in range(4):
+        prefetch(points, rows[np.uintp(row), column] * points.shape[1])
+
+
 @numba.njit(cache=True, **_FAST)
 def evaluate(
     points: Floats,
@@ -162,6 +171,7 @@ def evaluate(
     """
     near, far, spare, count = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK), np.ones(BLOCK)
     felt, totals, width = np.empty(BLOCK, dtype=np.uint32), np.zeros(5), points.shape[1]
+    large = points.size > CACHED
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         size = len(block)
@@ -171,6 +181,8 @@ def evaluate(
             i, j, k, l = block[row, 0], block[row, 1], block[row, 2], block[row, 3]
             near[row] = squared_distance(points, i * width, j * width, width) + blur
             far[row] = squared_distance(points, k * width, l * width, width) + blur
+            if large:
+                _prefetch_row(points, rows, min(start + row + AHEAD, len(rows) - 1))
 
         if loss == LOGISTIC:
             sums = _price_logistic(near[:size], far, count, shape, spare)
@@ -183,6 +195,8 @@ def evaluate(
         for row in range(size):
             felt[np.uintp(n_felt)] = row
             n_felt += near[row] - far[row] > NO_FORCE * count[row]
+        for at in range(n_felt if large else 0):
+            _prefetch_row(gradient, block, felt[at])
         for at in range(n_felt):
             one = felt[at]
             i, j, k, l = block[one, 0], block[one, 1], block[one, 2], block[one, 3]
