@@ -154,7 +154,10 @@ def _verify(args: Args) -> int:
         raise ValueError(f"{saved} holds no run of {absent[0]}")
     tasks = [runner.Task(n, record["parameters"], fresh) for n, record in records.items() if record]
     failed = []
-    if not args.no_run:
+    if args.no_run:
+        if not any(results.read_manifest(fresh, task.notebook.name) for task in tasks):
+            raise ValueError(f"{fresh} holds no run of these notebooks; leave out --no-run")
+    else:
         for task in tasks:
             quick = task.parameters["quick"]
             results.check_destination(fresh, task.notebook.name, quick=quick, changed=True)

@@ -129,8 +129,12 @@ def test_a_bad_grid_fails_before_any_work(tmp_path, capsys, text, message):
 def test_verify_names_what_differs(demo, ordembed):
     ordembed("reproduce", demo(), "--out", "o", "--jobs", 1)
     arguments = ["verify", demo(), "--against", "o", "--jobs", 1]
+    status, output = ordembed(*arguments, "--no-run")
+    assert status == 2 and "holds no run of these notebooks" in output
     status, output = ordembed(*arguments, DEMO_SHIFT="0.00001")
     assert status == 0 and "2 within tolerance" in output
+    status, output = ordembed(*arguments, "--no-run", "--tolerance", 0, DEMO_SHIFT="0")
+    assert status == 1 and "x differs" in output
     status, output = ordembed(*arguments, DEMO_SHIFT="1")
     assert status == 1 and "demo-values.csv: x differs in 6 of 6 rows" in output
     assert "'not reproduced', saved 'reproduced'" in output
