@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ordembed.arrays import Ints
+from ordembed.arrays import Ints, Seed
 from ordembed.comparisons import Comparisons
 from ordembed.errors import DataWarning
 from ordembed.labels import some
@@ -40,6 +40,18 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {some(choices, len(choices))}, not {value!r}")
     return value
+
+
+def check_seed(random_state: Seed) -> np.random.Generator:
+    """A generator for ``random_state``; one that is given is passed on, not copied."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"random_state must be a whole number from 0, a generator or None, not {random_state!r}"
+        ) from None
 
 
 def check_dimension(n_components: Any, n_items: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ordembed.arrays import Ints
+from ordembed.arrays import Floats, Ints
 
 Label: TypeAlias = str | int
 
@@ -54,6 +54,12 @@ def positions_of(labels: Sequence[Label], items: Sequence[Label]) -> Ints:
     """Where each label stands in ``items``; -1 where it does not."""
     index = {item: position for position, item in enumerate(items)}
     return np.array([index.get(label, -1) for label in labels], dtype=np.int32)
+
+
+def coordinate_table(points: Floats, items: Sequence[Label]) -> pd.DataFrame:
+    """A copy of the points, with columns ``x1, x2, ...`` and a row for each item."""
+    columns = [f"x{axis + 1}" for axis in range(points.shape[1])]
+    return pd.DataFrame(points, pd.Index(items, name="item"), columns, copy=True)
 
 
 def encode(rows: Any, width: int, items: Iterable[Any] | None) -> tuple[Ints, list[Label]]:

@@ -41,10 +41,10 @@ def plan(
 
     Each parameter goes to the notebooks that declare it; at least one must.
     """
+    known = sorted({name for notebook in notebooks for name in notebook.parameters})
     for name in given:
         if name in ("out", "jobs"):
             raise ParameterError(f"use --{name}, not the parameter {name}")
-        known = sorted({known for notebook in notebooks for known in notebook.parameters})
         if name not in known and len(notebooks) > 1:
             raise ParameterError(
                 f"none of these notebooks has a parameter {name!r}.{suggestion(name, known)}"

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ordembed import checks
 from ordembed.arrays import Floats, Ints, Seed
+from ordembed.checks import check_seed
 from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.groups import group_numbers, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
 from ordembed.embedding.ordinal import ADVICE, NEAR_CHANCE
-from ordembed.embedding.start import generator
 from ordembed.errors import DataWarning
 from ordembed.metrics import distance_gaps
 
@@ -54,7 +54,7 @@ def choose_dimension(
     if not tried:
         raise ValueError("there are no dimensions to choose from")
     warn_if_chained(data)
-    rng, group = generator(random_state), group_numbers(data)
+    rng, group = check_seed(random_state), group_numbers(data)
     fold = _folds(group, data.weights, checks.check_integer("n_folds", n_folds, 2), rng)
 
     # A fold gets fewer starts than a final fit, which on large data gets only one.

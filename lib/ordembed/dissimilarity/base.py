@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ordembed.arrays import Floats, Seed
-from ordembed.checks import check_integer, check_number
+from ordembed.checks import check_integer, check_number, check_seed
 from ordembed.dissimilarity.hyperkernels import Hyperkernel
 from ordembed.dissimilarity.inputs import (
     Scaler,
@@ -74,7 +74,7 @@ class FeatureLearner(BaseEstimator):
         sigma, lam = self.sigma, self.lam or (1.0 if margin == "hard" else None)
         scaling, tried, error = check_scaling(self.scaling, X.shape[1]), [], math.nan
         if sigma is None or lam is None:
-            rng = np.random.default_rng(self.random_state)
+            rng = check_seed(self.random_state)
             used, folds = item_folds(order, len(X), margin, rng)
             folds = [fold for fold in folds if np.ptp(X[used][fold.kept], axis=0).any()]
             if folds:

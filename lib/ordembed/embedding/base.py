@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from ordembed.arrays import Floats
 from ordembed.checks import check_comparisons
 from ordembed.comparisons import Comparisons
-from ordembed.labels import Label
+from ordembed.labels import Label, coordinate_table
 from ordembed.metrics import accuracy
 
 
@@ -33,8 +33,7 @@ class Embedder(BaseEstimator):
     def to_frame(self) -> pd.DataFrame:
         """The coordinates ``x1, x2, ...``, indexed by item."""
         check_is_fitted(self)
-        columns = [f"x{axis + 1}" for axis in range(self.embedding_.shape[1])]
-        return pd.DataFrame(self.embedding_, pd.Index(self.items_, name="item"), columns)
+        return coordinate_table(self.embedding_, self.items_)
 
     def _matched(self, comparisons: Comparisons) -> Comparisons:
         check_is_fitted(self)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from ordembed.arrays import Floats, Seed
+from ordembed.checks import check_seed
 from ordembed.comparisons import Comparisons
 from ordembed.embedding import start
 from ordembed.embedding.answers import Answers
@@ -60,7 +61,7 @@ def fit_embedding(
     random_state: Seed = None,
 ) -> Fit:
     """What ``OrdinalEmbedding.fit`` computes. ``init`` may also be an earlier ``Fit``."""
-    given, rng = Answers.of(data), start.generator(random_state)
+    given, rng = Answers.of(data), check_seed(random_state)
     answers = with_implied(given)
     objective = Objective(answers, n_components, loss, alpha)
 

@@ -6,7 +6,7 @@ Each start is a rough fit with a spare dimension, where points can pass each oth
 import numpy as np
 from scipy.linalg import eigh
 
-from ordembed.arrays import Floats, Seed
+from ordembed.arrays import Floats
 from ordembed.embedding.answers import Answers
 from ordembed.embedding.lanes import padded
 from ordembed.embedding.losses import votes_laplacian
@@ -15,17 +15,6 @@ from ordembed.embedding.objective import Descent, Objective
 FIRST_SIZE, FIRST_LAPSE = 3.0, 0.02
 DENSE_UP_TO = 200
 KRYLOV_STEPS = 5
-
-
-def generator(random_state: Seed) -> np.random.Generator:
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    try:
-        return np.random.default_rng(random_state)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"random_state must be a whole number from 0, a generator or None, not {random_state!r}"
-        ) from None
 
 
 def spectral_start(

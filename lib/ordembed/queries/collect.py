@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordembed.arrays import Seed
-from ordembed.checks import check_choice, check_dimension, check_integer
+from ordembed.checks import check_choice, check_dimension, check_integer, check_seed
 from ordembed.queries.halving import halving
 from ordembed.queries.information_gain import information_gain
 from ordembed.queries.inquiry import Ask, Inquiry, Strategy
@@ -65,14 +65,8 @@ def collect(
 def new_inquiry(n_items: int, n_components: int, random_state: Seed) -> Inquiry:
     """An empty inquiry, with its arguments checked."""
     n_items = check_integer("n_items", n_items, 3)
-    try:
-        seeds = np.random.default_rng(random_state)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"random_state must be None, a whole number from 0 or a generator, not {random_state!r}"
-        ) from None
     # A stream of its own: a truth drawn with the same seed must not come back as a random start.
-    rng = np.random.default_rng(seeds.integers(2**63, size=2))
+    rng = np.random.default_rng(check_seed(random_state).integers(2**63, size=2))
     return Inquiry(n_items, check_dimension(n_components, n_items), rng)
 
 

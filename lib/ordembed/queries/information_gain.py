@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ordembed.arrays import Floats, Ints, Seed
-from ordembed.checks import check_comparisons, check_integer, check_number
+from ordembed.checks import check_comparisons, check_integer, check_number, check_seed
 from ordembed.comparisons import TRIPLET_AS_QUADRUPLET, Comparisons
 from ordembed.embedding.fitting import fit_embedding
 from ordembed.queries import posterior
@@ -93,7 +93,7 @@ def next_questions(
         )
     barred = codes_of(as_queries("exclude", exclude, data.items), data.n_items)
     belief = posterior.around(points, np.array(data.quadruplets), np.array(data.weights))
-    return _varied_batch(belief, count, barred, np.random.default_rng(random_state))
+    return _varied_batch(belief, count, barred, check_seed(random_state))
 
 
 def questions_for_each(inquiry: Inquiry, count: int, seen: list[list[Query]]) -> list[Ints]:

@@ -15,7 +15,7 @@ from ordembed.checks import check_comparisons, check_integer
 from ordembed.comparisons import Comparisons
 from ordembed.embedding.fitting import fit_embedding
 from ordembed.errors import DataWarning
-from ordembed.labels import Label, as_items, as_label, some
+from ordembed.labels import Label, as_items, as_label, coordinate_table, some
 from ordembed.queries.candidates import as_queries
 from ordembed.queries.collect import find_strategy, new_inquiry
 from ordembed.queries.follower import Replay, Restart
@@ -168,8 +168,7 @@ class Survey:
         if points is None:
             data = as_comparisons(triplets, n)
             points = fit_embedding(data, self._dimension, random_state=self._seed).embedding
-        columns = [f"x{axis + 1}" for axis in range(self._dimension)]
-        return pd.DataFrame(points, pd.Index(self.items, name="item"), columns, copy=True)
+        return coordinate_table(points, self.items)
 
     def add(self, comparisons: Comparisons) -> int:
         """Log triplets that were answered elsewhere, and return how many were new.
