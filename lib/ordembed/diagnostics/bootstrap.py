@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ordembed import checks
 from ordembed.arrays import Bools, Floats, Seed
-from ordembed.checks import check_seed
 from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.groups import group_numbers, is_grouped, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
@@ -70,7 +69,7 @@ def bootstrap_regions(
     check_is_fitted(model)
     data = checks.check_comparisons(comparisons).reindex(model.items_)
     data = data[data.weights > 0]
-    centres, rng = model.embedding_, check_seed(random_state)
+    centres, rng = model.embedding_, checks.check_seed(random_state)
     dimension = centres.shape[1]
     level = checks.check_number("level", level, 0, 1)
     n_resamples = checks.check_integer("n_resamples", n_resamples, dimension + 2)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ordembed import checks
 from ordembed.arrays import Floats, Ints, Seed
-from ordembed.checks import check_seed
 from ordembed.comparisons import Comparisons
 from ordembed.diagnostics.groups import group_numbers, warn_if_chained
 from ordembed.embedding.fitting import fit_embedding
@@ -54,7 +53,7 @@ def choose_dimension(
     if not tried:
         raise ValueError("there are no dimensions to choose from")
     warn_if_chained(data)
-    rng, group = check_seed(random_state), group_numbers(data)
+    rng, group = checks.check_seed(random_state), group_numbers(data)
     fold = _folds(group, data.weights, checks.check_integer("n_folds", n_folds, 2), rng)
 
     # A fold gets fewer starts than a final fit, which on large data gets only one.

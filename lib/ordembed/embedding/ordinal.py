@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ordembed import checks
 from ordembed.arrays import Floats, Seed
-from ordembed.checks import check_seed
 from ordembed.comparisons import Comparisons
 from ordembed.embedding import fitting
 from ordembed.embedding.base import Embedder
@@ -96,7 +95,7 @@ class OrdinalEmbedding(Embedder):
             else checks.check_integer("n_init", self.n_init, 1),
             "max_iter": checks.check_integer("max_iter", self.max_iter, 1),
             "tol": checks.check_number("tol", self.tol),
-            "random_state": check_seed(self.random_state),
+            "random_state": checks.check_seed(self.random_state),
         }
         checks.warn_if_underdetermined(data, dimension)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ordembed.arrays import Floats
 from ordembed.experiments.simulate import oracle
+from ordembed.labels import coordinate_table
 from ordembed.metrics import align, triplet_error
 from ordembed.queries.survey import Survey
 from ordembed.readers.grid import clean
@@ -41,6 +42,6 @@ class SimulatedClass:
     def snapshot(self) -> pd.DataFrame:
         """The survey's map now, aligned to the truth, with its share of wrong triplets."""
         points = self.survey.current_map().to_numpy()
-        frame = pd.DataFrame(align(points, self.truth), columns=["x1", "x2"])
-        frame.insert(0, "item", [str(item) for item in self.survey.items])
+        names = [str(item) for item in self.survey.items]
+        frame = coordinate_table(align(points, self.truth), names).reset_index()
         return frame.assign(answers=self.survey.n_answers, error=triplet_error(self.truth, points))
