@@ -31,7 +31,11 @@ ENDING = """\
 if os.environ.get("DEMO_FAIL") == run.notebook:
     1 / 0
 if os.environ.get("DEMO_DIE"):
+    os.write(2, b"last words")
     os._exit(1)
+if os.environ.get("DEMO_NOISY_EXIT"):
+    import atexit
+    atexit.register(os.write, 2, b"noise at shutdown")
 ours = None if os.environ.get("DEMO_NO_DATA") else table.x.max()
 run.claim("demo-" + run.notebook, "Demo", "Small.", paper=at_most(1), ours=ours)
 run.finish()

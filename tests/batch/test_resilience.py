@@ -49,6 +49,7 @@ def test_a_dead_kernel_loses_no_trial(demo, ordembed, reference, tmp_path):
     arguments = ["reproduce", demo(), "-p", "trials", 8, "--jobs", 1, "--out", "o"]
     status, output = ordembed(*arguments, DEMO_DIE="1")
     assert status == 1 and "cell 6" in output and "kernel died" in output
+    assert "last words" in output
     assert ordembed(*arguments)[0] == 0
     assert reused(tmp_path / "o") == 16 and tables(tmp_path / "o") == reference
     assert ordembed(*arguments, "--fresh")[0] == 0 and reused(tmp_path / "o") == 0

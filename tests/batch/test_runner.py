@@ -71,6 +71,19 @@ def test_a_run_without_its_data_leaves_the_full_result_alone(demo, ordembed, tmp
 
 
 @slow
+def test_what_a_kernel_prints_as_it_shuts_down_is_not_shown(demo, ordembed):
+    status, output = ordembed("reproduce", demo(), "--quick", "--jobs", 1, DEMO_NOISY_EXIT="1")
+    assert status == 0 and "noise at shutdown" not in output
+
+
+@slow
+def test_a_kernel_that_cannot_start_says_why(demo, ordembed, tmp_path):
+    (tmp_path / "ipykernel_launcher.py").write_text("raise SystemExit('a broken install')")
+    status, output = ordembed("reproduce", demo(), "--quick", "--jobs", 1)
+    assert status == 1 and "a broken install" in output.split("starting the kernel")[1]
+
+
+@slow
 def test_another_python3_kernel_is_ignored(demo, ordembed, tmp_path):
     spec = tmp_path / "jupyter" / "kernels" / "python3" / "kernel.json"
     spec.parent.mkdir(parents=True)

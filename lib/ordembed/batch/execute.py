@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from ordembed.results import Settings
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 INLINE_PLOTS = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+QUOTED_LINES = 10
 
 
 class NotebookFailed(ValueError):
@@ -30,8 +32,12 @@ class NotebookFailed(ValueError):
         super().__init__(f"{notebook} failed in cell {cell} (`{opening}`): {cause}")
 
 
-def _kernel_manager(environment: dict[str, str]) -> type[AsyncKernelManager]:
-    """Installed kernelspecs are ignored: one named python3 may be any interpreter."""
+def _kernel_manager(environment: dict[str, str], log: Path) -> type[AsyncKernelManager]:
+    """Installed kernelspecs are ignored: one named python3 may be any interpreter.
+
+    The kernel's stderr goes to ``log``, not to the terminal: ipykernel's threads race as it shuts
+    down, and now and then print a traceback after a sound run.
+    """
 
     class ThisInterpreter(KernelSpecManager):
         def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
@@ -45,7 +51,18 @@ def _kernel_manager(environment: dict[str, str]) -> type[AsyncKernelManager]:
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=ThisInterpreter(), **options)
 
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            with log.open("wb") as stderr:
+                await super().start_kernel(stderr=stderr, **options)
+
     return Manager
+
+
+def _last_words(log: Path) -> str:
+    """The end of a dead kernel's stderr, to follow a message."""
+    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+    end = "\n".join(text.strip().splitlines()[-QUOTED_LINES:])
+    return f"\n    The kernel last printed:\n{textwrap.indent(end, 6 * ' ')}" if end else ""
 
 
 def execute(
@@ -69,6 +86,7 @@ def execute(
         document.cells += map(nbformat.v4.new_code_cell, documents.solutions(document))
     source = Path(settings.staging, "source.ipynb")
     executed = Path(settings.staging, "notebooks", notebook.path.name)
+    log = Path(settings.staging, "kernel.log")
     documents.save_clean(document, source)
     executed.parent.mkdir(exist_ok=True)
     for name in ("papermill", "blib2to3"):
@@ -81,7 +99,7 @@ def execute(
             os.fspath(executed),
             parameters=dict(parameters),
             kernel_name="python3",
-            kernel_manager_class=_kernel_manager(environment),
+            kernel_manager_class=_kernel_manager(environment, log),
             progress_bar=False,
             request_save_on_cell_execute=False,
             autosave_cell_every=0,
@@ -93,7 +111,9 @@ def execute(
         raise NotebookFailed(notebook.name, error.exec_count, error.source, cause) from None
     except DeadKernelError:
         cause = "its kernel died (out of memory?); finished trials are kept for a rerun"
+        cause += _last_words(log)
         raise NotebookFailed(notebook.name, len(started), started[-1], cause) from None
     except RuntimeError as error:
-        raise NotebookFailed(notebook.name, 1, "starting the kernel", str(error)) from None
+        cause = f"{error}{_last_words(log)}"
+        raise NotebookFailed(notebook.name, 1, "starting the kernel", cause) from None
     documents.save_clean(nbformat.read(executed, 4), executed)
